@@ -120,6 +120,9 @@ def judge_event(p: Floats, y: Ints, groups: Ints | None, found: Evidence) -> Fin
     if fit := fit_slope(p, y, None, groups, 0.95):
         low, high = fit.slope_interval
         sizes.append(f"The slope is {fit.slope:.2f} ({low:.2f} to {high:.2f}), where 1 is right.")
+        if wrong := np.sum(p == 1 - y):
+            certain = f"{np.sum((p == 0) | (p == 1)):,} given exactly 0% or 100%"
+            sizes.append(f"That slope leaves out the {certain}, with {wrong:,} wrong among them.")
         faults += ["too timid"] if low > 1 else ["too extreme"] if high < 1 else []
         if found.p_value <= ALARM:  # would a fault be left after the best slope and shift?
             z = fit.slope * logit(p.clip(1e-300, 1 - 1e-16))

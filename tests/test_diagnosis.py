@@ -83,6 +83,14 @@ def test_certainty_does_not_make_the_cases_all_seeing():
     assert "a mean gap of 1.6 points" in ck.diagnose([0, 1] * 50, [0, 1] * 50).report
 
 
+def test_a_slope_that_leaves_out_wrong_certainties_says_so():
+    p, y = [0.1] * 40 + [0.9] * 40 + [0] * 5 + [1] * 20, [1] * 10 + [0] * 40 + [1] * 30 + [0] * 5
+    wrong, right = (ck.diagnose(p, y + [0] * k + [1] * (20 - k)).report for k in (7, 0))
+    assert "The slope is 0.50" in wrong and "The slope is 0.50" in right
+    assert "leaves out the 25 given exactly 0% or 100%, with 7 wrong" in wrong
+    assert "leaves out" not in right
+
+
 def test_one_column_two_columns_and_any_order_agree():
     p, y = rare(np.random.default_rng(0), 3000)
     assert ck.diagnose(p, y) == ck.diagnose(np.column_stack([1 - p, p])[::-1], y[::-1])
