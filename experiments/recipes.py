@@ -72,12 +72,14 @@ SEEDS = (0, 1, 2)
 LONG_SHAPE = {"depth": 14, "width": 32, "stochastic_depth": 0.5}
 LONG = Recipe("cifar100-small", "ResNet", LONG_SHAPE, 200, (100, 150), shift=1, flip=True, curves=True)  # fmt: skip
 
+Sweeps = dict[str, dict[float, Recipe]]
+
 # The four panels of its Figure 2. Each changes one thing in a network that fits its training set.
 # The depth sweep does not halve the image in its first layer: that leaves depth little to work on.
 WIDE = Recipe("cifar100-small", "ResNet", {"depth": 8, "width": 32}, 40, (24, 34), flip=True)
 DEEP = replace(WIDE, shape={"depth": 14, "width": 16, "stride": 1})
 PLAIN = replace(WIDE, network="ConvNet", shape={"width": 32, "batch_norm": True}, lr=0.03)
-SWEEPS: dict[str, dict[float, Recipe]] = {
+SWEEPS: Sweeps = {
     "depth": {d: replace(DEEP, shape=DEEP.shape | {"depth": d}) for d in (8, 14, 20, 32)},
     "width": {w: replace(WIDE, shape=WIDE.shape | {"width": w}) for w in (8, 16, 32, 64)},
     "weight decay": {w: replace(WIDE, weight_decay=w) for w in (1e-4, 3e-4, 1e-3, 3e-3, 1e-2)},
@@ -87,4 +89,18 @@ SWEEPS |= {
         on: replace(PLAIN, shape=PLAIN.shape | {"batch_norm": bool(on)}, lr=lr) for on in (0, 1)
     }
     for lr in (0.01, 0.03)
+}
+
+# The same four sweeps, stopped long before any network fits its training set.
+BASE = Recipe("cifar100-small", "ResNet", {"depth": 8, "width": 16}, 16, (8, 13), 0.05, flip=True, **FAST)  # fmt: skip
+BRIEF_SWEEPS: Sweeps = {
+    "depth": {d: replace(BASE, shape=BASE.shape | {"depth": d}) for d in (8, 14, 20, 26)},
+    "width": {w: replace(BASE, shape=BASE.shape | {"width": w}) for w in (4, 8, 16, 32)},
+    "weight decay": {w: replace(BASE, weight_decay=w) for w in (1e-4, 1e-3, 3e-3, 1e-2, 3e-2)},
+}
+BRIEF_SWEEPS |= {
+    f"batch norm, lr {lr}": {
+        on: replace(BASE, network="ConvNet", shape={"batch_norm": bool(on)}, lr=lr) for on in (0, 1)
+    }
+    for lr in (0.003, 0.03)
 }

@@ -1,4 +1,4 @@
-"""The table behind our Figure 2: every point of `recipes.SWEEPS`, with every seed.
+"""The tables behind our Figure 2: every point of every sweep, with every seed.
 
 Each finished network's measurements go into a ledger that is committed, so that adding a point
 to a sweep, on any machine, trains only that point.
@@ -6,6 +6,7 @@ to a sweep, on any machine, trains only that point.
 
 import json
 from dataclasses import asdict, replace
+from functools import partial
 from pathlib import Path
 
 import pandas as pd
@@ -15,10 +16,11 @@ from experiments.cache import key_of
 from experiments.descriptions import DATA
 from experiments.fitting import fit
 from experiments.measures import measure_network
-from experiments.recipes import SEEDS, SWEEPS, WIDE, Recipe
+from experiments.recipes import BRIEF_SWEEPS, SEEDS, SWEEPS, WIDE, Recipe
 from experiments.store import store_table
 
 LEDGER = Path(__file__).with_name("swept_networks.json")
+TABLES = {"cifar100-sweeps": SWEEPS, "sweeps": BRIEF_SWEEPS}
 
 
 def read_ledger() -> dict[str, dict[str, float]]:
@@ -35,17 +37,18 @@ def measure_point(recipe: Recipe) -> dict[str, float]:
     return read_ledger()[key]
 
 
-def make_sweeps() -> None:
+def make_sweeps(name: str = "sweeps") -> None:
+    sweeps = TABLES[name]
     rows = [
         {"sweep": sweep, "value": value, "seed": seed} | measure_point(replace(recipe, seed=seed))
         for seed in SEEDS
-        for sweep, points in SWEEPS.items()
+        for sweep, points in sweeps.items()
         for value, recipe in points.items()
     ]
-    recipes = {sweep: [asdict(r) for r in points.values()] for sweep, points in SWEEPS.items()}
+    recipes = {sweep: [asdict(r) for r in points.values()] for sweep, points in sweeps.items()}
     data, credit = DATA[WIDE.data]
     info = {"data": data, "credit": credit, "recipes": recipes, "seeds": SEEDS}
-    store_table("sweeps", pd.DataFrame(rows), info)
+    store_table(name, pd.DataFrame(rows), info)
 
 
-JOBS = {"sweeps": make_sweeps}
+JOBS = {name: partial(make_sweeps, name) for name in TABLES}

@@ -25,15 +25,16 @@ def tiny(home, monkeypatch):
     monkeypatch.setattr(sweeps, "LEDGER", home / "ledger.json")
 
 
-def test_every_point_of_the_sweeps_trains_and_is_stored(tiny, monkeypatch):
+@pytest.mark.parametrize("name", sweeps.TABLES)
+def test_every_point_of_the_sweeps_trains_and_is_stored(name, tiny, monkeypatch):
     brief = {
         sweep: {value: replace(recipe, epochs=1) for value, recipe in points.items()}
-        for sweep, points in sweeps.SWEEPS.items()
+        for sweep, points in sweeps.TABLES[name].items()
     }
-    monkeypatch.setattr(sweeps, "SWEEPS", brief)
+    monkeypatch.setitem(sweeps.TABLES, name, brief)
     monkeypatch.setattr(sweeps, "SEEDS", (0,))
-    sweeps.make_sweeps()
-    table = ck.load_table("sweeps")
+    sweeps.JOBS[name]()
+    table = ck.load_table(name)
     assert list(zip(table.sweep, table.value)) == [(s, v) for s in brief for v in brief[s]]
     assert np.all(np.diff(table[table.sweep == "width"].parameters) > 0)
 
@@ -91,3 +92,18 @@ def test_the_contest_stores_each_setting_and_the_members(tiny, monkeypatch):
 )
 def test_a_stored_study_still_matches_its_recipe(name, recipe):
     assert ck.load_table(name).attrs["recipe"] == json.loads(json.dumps(asdict(recipe)))
+
+
+@pytest.mark.parametrize("name", sweeps.TABLES)
+def test_a_stored_sweep_still_matches_its_recipes(name):
+    planned = {sweep: list(map(asdict, at.values())) for sweep, at in sweeps.TABLES[name].items()}
+    assert ck.load_table(name).attrs["recipes"] == json.loads(json.dumps(planned))
+
+
+def test_the_ledger_holds_every_network_of_the_stored_sweeps(monkeypatch):
+    monkeypatch.delattr(sweeps, "fit")
+    for row in ck.load_table("cifar100-sweeps").itertuples():
+        measured = sweeps.measure_point(
+            replace(recipes.SWEEPS[row.sweep][row.value], seed=row.seed)
+        )
+        assert measured.items() <= row._asdict().items()
