@@ -42,21 +42,27 @@ def hold_out(size: int, train: Rows, test: Rows, class_names: list[str]) -> Data
     return Dataset((x[size:], y[size:]), (x[:size], y[:size]), shuffled(test), class_names)
 
 
-def small_cifar100() -> Dataset:
-    """Every fifth class of CIFAR-100 in alphabetical order, averaged down to 16 x 16 pixels."""
+def fifth_of_cifar100() -> Dataset:
+    """Every fifth class of CIFAR-100 in alphabetical order."""
 
-    def shrink(rows: Rows) -> Rows:
+    def keep(rows: Rows) -> Rows:
         images, labels = (part[rows[1] % 5 == 0] for part in rows)
-        halved = images.reshape(-1, 16, 2, 16, 2, 3).mean(axis=(2, 4))
-        return halved.round().astype(np.uint8), labels // 5
+        return images, labels // 5
 
     full = load("cifar100")
-    return replace(full.each(shrink), class_names=full.class_names[::5])
+    return replace(full.each(keep), class_names=full.class_names[::5])
+
+
+def halved(rows: Rows) -> Rows:
+    """Images of 32 x 32 pixels, averaged down to 16 x 16."""
+    images, labels = rows
+    return images.reshape(-1, 16, 2, 16, 2, 3).mean(axis=(2, 4)).round().astype(np.uint8), labels
 
 
 DATASETS: dict[str, Callable[[], Dataset]] = {
     "cifar100": lambda: hold_out(5000, *sources.cifar("cifar100")),
-    "cifar100-small": small_cifar100,
+    "cifar100-fifth": fifth_of_cifar100,
+    "cifar100-small": lambda: fifth_of_cifar100().each(halved),
     "cifar10": lambda: hold_out(5000, *sources.cifar("cifar10")),
     "cifar10-lossless": lambda: hold_out(5000, *sources.cifar("cifar10-lossless")),
     "fashion": lambda: hold_out(6000, *sources.fashion_mnist()),

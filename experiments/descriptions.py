@@ -5,6 +5,7 @@ KRIZHEVSKY = "Krizhevsky 2009"
 # A dataset's name in `datasets.DATASETS`: its title, and its credit.
 DATA = {
     "cifar100": ("CIFAR-100", KRIZHEVSKY),
+    "cifar100-fifth": ("20 classes of CIFAR-100", KRIZHEVSKY),
     "cifar100-small": ("20 classes of CIFAR-100 at 16 x 16 pixels", KRIZHEVSKY),
     "cifar10": ("CIFAR-10", KRIZHEVSKY),
     "cifar10-lossless": ("CIFAR-10", KRIZHEVSKY),
