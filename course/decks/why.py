@@ -14,7 +14,7 @@ from course.drawing import Numbers, slider
 @cache
 def sweeps() -> pd.DataFrame:
     """In percent, with the excess confidence and the generalisation gap."""
-    table = ck.load_table("sweeps")
+    table = ck.load_table("cifar100-sweeps")
     measures = ["error", "ece", "confidence", "train_error"]
     table[measures] *= 100
     table["excess"] = table["confidence"] + table["error"] - 100
@@ -76,21 +76,22 @@ def weight_decay(figure: Figure) -> Numbers:
     return sweep(figure, "weight decay", "weight decay")
 
 
-def batch_norm(figure: Figure) -> None:
-    """ECE, and mean confidence minus accuracy, without batch normalisation and with it. There is
-    a line for each learning rate, and a dot for each seed."""
+def batch_norm(figure: Figure) -> Numbers:
+    """Test error and ECE, without batch normalisation and with it. Both fall. There is a line for
+    each learning rate, and a dot for each seed."""
     left, right = pair(figure)
-    for name, networks in sweeps().groupby("sweep"):
-        if str(name).startswith("batch norm"):
-            rate = str(name).replace("batch norm, lr", "learning rate")
-            for ax, measure in [(left, "ece"), (right, "excess")]:
-                ax.plot(networks.groupby("value")[measure].mean(), label=rate)
-                ax.scatter(networks["value"], networks[measure], alpha=0.55, s=25)
-                ax.set(xticks=[0, 1], xticklabels=["without", "with"], xlim=(-0.4, 1.4))
-    left.set(ylabel="ECE (%)", ylim=(0, None))
-    right.set(ylabel="confidence − accuracy")
-    right.axhline(0, color=GREY, linestyle=":")
+    switched = sweeps()[sweeps()["sweep"].str.startswith("batch norm")]
+    for name, networks in switched.groupby("sweep"):
+        rate = str(name).replace("batch norm, lr", "learning rate")
+        for ax, measure in [(left, "error"), (right, "ece")]:
+            label = rate if ax is left else None
+            ax.plot(networks.groupby("value")[measure].mean(), label=label)
+            ax.scatter(networks["value"], networks[measure], alpha=0.55, s=25)
+            ax.set(xticks=[0, 1], xticklabels=["without", "with"], xlim=(-0.4, 1.4))
+    left.set(ylabel="error (%)", ylim=(20, 60))
+    right.set(ylabel="ECE (%)", ylim=(0, 40))
     legend_above(figure)
+    return {"train_error": switched["train_error"].max(), "excess": switched["excess"].min()}
 
 
 def generalisation_gap(figure: Figure) -> Numbers:

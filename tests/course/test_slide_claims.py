@@ -31,7 +31,12 @@ CLAIMS = {
     ),
     "why.width": lambda n: n.last_error < n.first_error and n.last_excess > n.first_excess,
     "why.depth": lambda n: n.deep_100 > n.shallow_100 and n.deep_10 < n.shallow_10,
-    "why.weight_decay": lambda n: n.first_ece > n.best_ece < n.last_ece and n.last_excess < 0,
+    "why.weight_decay": lambda n: (
+        n.first_ece > n.best_ece == n.last_ece
+        and n.last_error > n.first_error
+        and n.last_excess < 0
+    ),
+    "why.batch_norm": lambda n: n.train_error < 5 and n.excess > 0,
     "why.generalisation_gap": lambda n: n.correlation > 0.5,
     "why.overfitting": lambda n: (
         n.last_test_nll > 1.1 * n.best_test_nll
@@ -80,7 +85,8 @@ def test_the_claims_that_rest_on_other_measurements_hold():
     lists = drawing.measure("beyond.shortlists")
     assert lists["hard"] < 0.87 < lists["held"]
     norm = why.sweeps().query("sweep.str.startswith('batch norm')")
-    assert (norm.pivot_table("excess", "value", "sweep").diff().iloc[-1] < 0).all()
+    assert (norm.pivot_table("error", "value", "sweep").diff().iloc[-1] < 0).all()
+    assert norm.query("value == 1").ece.max() < norm.query("value == 0").ece.min()
     moved = [
         np.ptp([np.sum(risk > t) for risk in beyond.patients()[0].values()]) for t in (0.05, 0.3)
     ]
