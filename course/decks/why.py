@@ -84,8 +84,7 @@ def batch_norm(figure: Figure) -> Numbers:
     for name, networks in switched.groupby("sweep"):
         rate = str(name).replace("batch norm, lr", "learning rate")
         for ax, measure in [(left, "error"), (right, "ece")]:
-            label = rate if ax is left else None
-            ax.plot(networks.groupby("value")[measure].mean(), label=label)
+            ax.plot(networks.groupby("value")[measure].mean(), label=rate)
             ax.scatter(networks["value"], networks[measure], alpha=0.55, s=25)
             ax.set(xticks=[0, 1], xticklabels=["without", "with"], xlim=(-0.4, 1.4))
     left.set(ylabel="error (%)", ylim=(20, 60))
