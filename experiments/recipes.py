@@ -75,12 +75,14 @@ LONG = Recipe("cifar100-small", "ResNet", LONG_SHAPE, 200, (100, 150), shift=1, 
 Sweeps = dict[str, dict[float, Recipe]]
 
 # The four panels of its Figure 2. Each changes one thing in a network that fits its training set.
-# The depth sweep does not halve the image in its first layer: that leaves depth little to work on.
+# The depth sweeps do not halve the image in the first layer: that leaves depth little to work on.
 WIDE = Recipe("cifar100-small", "ResNet", {"depth": 8, "width": 32}, 40, (24, 34), flip=True)
 DEEP = replace(WIDE, shape={"depth": 14, "width": 16, "stride": 1})
+LARGER = replace(DEEP, data="cifar100-fifth")
 PLAIN = replace(WIDE, network="ConvNet", shape={"width": 32, "batch_norm": True}, lr=0.03)
 SWEEPS: Sweeps = {
     "depth": {d: replace(DEEP, shape=DEEP.shape | {"depth": d}) for d in (8, 14, 20, 32)},
+    "depth, 32 pixels": {d: replace(LARGER, shape=DEEP.shape | {"depth": d}) for d in (8, 14, 26)},
     "width": {w: replace(WIDE, shape=WIDE.shape | {"width": w}) for w in (8, 16, 32, 64)},
     "weight decay": {w: replace(WIDE, weight_decay=w) for w in (1e-4, 3e-4, 1e-3, 3e-3, 1e-2)},
 }

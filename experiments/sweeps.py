@@ -46,7 +46,8 @@ def make_sweeps(name: str = "sweeps") -> None:
         for value, recipe in points.items()
     ]
     recipes = {sweep: [asdict(r) for r in points.values()] for sweep, points in sweeps.items()}
-    data, credit = DATA[WIDE.data]
+    titles = {DATA[r.data][0] for points in sweeps.values() for r in points.values()}
+    data, credit = "; ".join(sorted(titles)), DATA[WIDE.data][1]
     info = {"data": data, "credit": credit, "recipes": recipes, "seeds": SEEDS}
     store_table(name, pd.DataFrame(rows), info)
 

@@ -21,7 +21,8 @@ BRIEF = replace(recipes.PLAIN, shape={"width": 8}, epochs=2, batch_size=8)
 def tiny(home, monkeypatch):
     splits = [(IMAGES[:, i : i + 16, :16], LABELS) for i in range(3)]
     dataset = datasets.Dataset(*splits, list("abcdefghij"))
-    monkeypatch.setitem(datasets.DATASETS, BRIEF.data, lambda: dataset)
+    for name in (BRIEF.data, recipes.LARGER.data):
+        monkeypatch.setitem(datasets.DATASETS, name, lambda: dataset)
     monkeypatch.setattr(sweeps, "LEDGER", home / "ledger.json")
 
 
