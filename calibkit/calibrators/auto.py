@@ -1,78 +1,33 @@
 """The default repair: a temperature, and departures from it that the rows must pay for.
 
-This file has the temperature and the map. `auto_departures` has the departures and their price.
+`auto_temperature` has the first step. The departures are in `auto_departures`, and for two classes
+in `auto_bends`.
 """
 
 from __future__ import annotations
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.optimize import minimize_scalar
+from scipy.special import expit
 
 from calibkit._inputs.checks import count_classes
-from calibkit._inputs.scores import in_blocks
+from calibkit._inputs.scores import in_blocks, logits_from
 from calibkit.basics.arrays import Floats, Ints, Weights, row_blocks
 from calibkit.calibrators import cautions
-from calibkit.calibrators.auto_departures import best_map
+from calibkit.calibrators.auto_bends import best_line, positions
+from calibkit.calibrators.auto_departures import HIGHEST_PRICE, best_map
+from calibkit.calibrators.auto_temperature import (
+    best_temperature,
+    best_temperature_and_shift,
+    floor_for,
+    gaps_of,
+    tempered,
+)
 from calibkit.calibrators.base import Calibrator
-from calibkit.calibrators.evidence import count_rows, imaginary_row
-from calibkit.calibrators.solvers.two_views import Block, Map, exp_in_place, new_logits
+from calibkit.calibrators.solvers.two_views import Block, Map, new_logits
 
-LOG_TEMPERATURE_SPREAD = 0.4  # the scale of the Cauchy prior on log T
 MOST_SCORES_FOR_TEMPERATURE = 500_000  # a sample is enough, since A can mend what it leaves
 MOST_SCORES_IN_FLOAT64 = 4_000_000  # with more, float32 halves a fit's time and memory
-
-
-def gaps_of(logits: Floats) -> Floats:
-    """The logits less each example's largest, as a new array with a row a class."""
-    z = np.array(logits.T, np.float64, order="C")
-    with np.errstate(over="ignore"):
-        z -= z.max(axis=0, initial=np.finfo(np.float64).min)
-    return z
-
-
-def floor_for(scores: Floats, labels: Ints, weights: Weights, inputs: str) -> float:
-    """Half a row's share of the whole, plus that of the rows whose true class had probability 0."""
-    rows = imaginary_row(labels, weights) / 2
-    if inputs == "probs":
-        if scores.ndim == 1:
-            ruled_out = np.where(labels == 1, scores == 0, scores >= 1)
-        else:
-            ruled_out = scores[np.arange(len(labels)), labels] == 0
-        rows += float(np.sum(ruled_out if weights is None else weights[ruled_out]))
-    return float(rows / (count_rows(labels, weights) + 1))
-
-
-def tempered(gaps: Floats, temperature: float, floor: float) -> Floats:
-    """r: softmax(z / T), with the share `floor` of it spread evenly over the classes."""
-    with np.errstate(over="ignore"):
-        r = exp_in_place(gaps / temperature)
-    r *= (1 - floor) / r.sum(axis=0)
-    r += floor / len(r)
-    return r
-
-
-def best_temperature(gaps: Floats, labels: Ints, weights: Floats, floor: float) -> float:
-    """The T that minimises the NLL of r, summed over the rows, plus a small charge for T != 1.
-
-    The floor limits what one row can cost, so no wild score decides T. It also lets the NLL have
-    several dips, so the search starts on a grid, which follows the size of the logits.
-    """
-    true_class = labels, np.arange(len(labels))
-
-    def objective(log_t: float) -> float:
-        r = tempered(gaps, float(np.exp(log_t)), floor)
-        charge = np.log1p((log_t / LOG_TEMPERATURE_SPREAD) ** 2)
-        return float(-np.log(r[true_class]) @ weights + charge)
-
-    spans = -gaps.min(axis=0, where=np.isfinite(gaps), initial=0)
-    if not spans.any():
-        return 1.0
-    step = 1.5
-    grid = np.log(np.median(spans[spans > 0])) + step * np.arange(-4, 3)
-    best = min([0.0, *grid.clip(-700, 700)], key=objective)
-    search = minimize_scalar(objective, bounds=(best - step, best + step), options={"xatol": 0.02})
-    return float(np.exp(search.x))
 
 
 def rows_for_temperature(scores: Floats) -> Ints | slice:
@@ -97,8 +52,10 @@ class AutoCalibration(Calibrator):
 
     It builds on structured matrix scaling (Berta et al. 2025), which has the A and the b.
 
-    The likeliest class of a row may change. If none may, use `TemperatureScaling`. For two classes
-    the map rises, so it keeps the rows in their order.
+    With two classes, the log-odds get a shift beside their temperature, and the departures are
+    bends in a broken line. That line rises, so it keeps the rows in their order.
+
+    The likeliest class of a row may change. If none may, use `TemperatureScaling`.
 
     Parameters
     ----------
@@ -110,11 +67,16 @@ class AutoCalibration(Calibrator):
     temperature_, floor_ : float
         T, and the share of the probability that is spread over the classes.
     price_ : float
-        Over 10, the map is little more than the temperature. Under 1, the rows asked for more.
+        Over 10, the map is little more than its first step. Under 1, the rows asked for more.
     weights_ : array of shape (2, K, K) or (2, K, 1)
-        A and B. With two classes, or more than 40, they are diagonal, and this has the diagonals.
+        A and B, for three classes or more. With over 40 they are diagonal, and this has the
+        diagonals.
     bias_ : array of shape (K,)
-        The offsets b.
+        The offsets b, for three classes or more.
+    shift_ : float
+        For two classes, what is added to z / T.
+    corners_, heights_ : arrays
+        For two classes, the broken line, from the log-odds of r to the new log-odds.
 
     Examples
     --------
@@ -128,12 +90,34 @@ class AutoCalibration(Calibrator):
     """
 
     def _fit(self, scores: Floats, labels: Ints, weights: Weights) -> None:
-        # A class with no row is left out of the fit, or it would be given almost nothing.
         absent = np.bincount(labels, minlength=count_classes(scores)) == 0
         cautions.check_classes(np.flatnonzero(absent), len(absent), published=False)
         cautions.check_for_errors(self._logits, scores, labels)
-
         self.floor_ = floor_for(scores, labels, weights, self.inputs)
+        if scores.ndim == 1:
+            self._fit_line(scores, labels, weights)
+        else:
+            self._fit_matrices(scores, labels, weights, absent)
+
+    def _fit_line(self, scores: Floats, labels: Ints, weights: Weights) -> None:
+        z = self._log_odds(scores)
+        counts = np.ones(len(labels)) if weights is None else weights
+        if self.inputs == "logits":  # a masked row has only one answer, and teaches nothing
+            free = np.isfinite(z)
+            z, labels, counts = z[free], labels[free], counts[free]
+        if labels.all() or not labels.any():  # one class alone would be given everything
+            self.temperature_, self.shift_, self.price_ = 1.0, 0.0, HIGHEST_PRICE
+            self.corners_ = self.heights_ = np.array([-1e3, 1e3])
+            return
+        self.temperature_, self.shift_ = best_temperature_and_shift(z, labels, counts, self.floor_)
+        x = positions(self._shifted(z), self.floor_)
+        cautions.check_signal(x, labels, counts)
+        (self.corners_, self.heights_), self.price_ = best_line(x, labels, counts, self.floor_)
+
+    def _fit_matrices(
+        self, scores: Floats, labels: Ints, weights: Weights, absent: NDArray[np.bool_]
+    ) -> None:
+        """A class with no row is left out of the fit, or it would be given almost nothing."""
         counts = np.ones(len(labels)) if weights is None else weights
         some = rows_for_temperature(scores)
         logits = self._logits(scores[some])
@@ -155,13 +139,27 @@ class AutoCalibration(Calibrator):
         (self.weights_, self.bias_), self.price_ = best_map(blocks)
 
     def _predict(self, scores: Floats) -> Floats:
+        by_line = hasattr(self, "corners_")
+        return in_blocks(self._apply_line if by_line else self._apply_matrices, scores)
+
+    def _apply_line(self, scores: Floats) -> Floats:
+        z = self._log_odds(scores)
+        new = np.interp(positions(self._shifted(z), self.floor_), self.corners_, self.heights_)
+        if self.inputs == "logits":
+            new = np.where(np.isinf(z), z, new)
+        return np.asarray(expit(np.column_stack([-new, new])))
+
+    def _apply_matrices(self, scores: Floats) -> Floats:
         fitted = Map(self.weights_, self.bias_)
+        odds = np.exp(new_logits(fitted, self._views(scores), by_class(self._masked(scores))))
+        return np.asarray((odds / odds.sum(axis=0)).T)
 
-        def calibrated(block: Floats) -> Floats:
-            odds = np.exp(new_logits(fitted, self._views(block), by_class(self._masked(block))))
-            return np.asarray((odds / odds.sum(axis=0)).T)
+    def _log_odds(self, scores: Floats) -> Floats:
+        return logits_from(scores) if self.inputs == "probs" else scores.astype(np.float64)
 
-        return in_blocks(calibrated, scores)
+    def _shifted(self, z: Floats) -> Floats:
+        with np.errstate(over="ignore"):
+            return np.asarray(z / self.temperature_ + self.shift_)
 
     def _views(self, scores: Floats) -> Floats:
         """log r and r: shape (2, K, n)."""

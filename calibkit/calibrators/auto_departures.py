@@ -1,4 +1,4 @@
-"""The departures from a temperature that `AutoCalibration` may make, and what they cost.
+"""The departures that `AutoCalibration` may make with three classes or more, and what they cost.
 
 The map is softmax(A log r + B r + b), and A = I, B = 0, b = 0 changes nothing. Each departure from
 that is measured in its usual size, and a fit minimises
@@ -26,9 +26,9 @@ OTHER = np.array([0.2, 2.0])  # a class's weight on any class's score
 BIAS = 0.3
 
 MOST_CLASSES_FOR_MATRIX = 40  # with more, A and B are diagonal: their cost grows as K^3
-LEAST_RISE = 1e-3  # keeps the order of two scores where the best map would be flat
 
 LOG_PRICES = np.linspace(-6, 10, 33)
+HIGHEST_PRICE = float(np.exp(LOG_PRICES[-1]))
 LOG_PRICE_PRIOR = -(((LOG_PRICES - 1) / 3) ** 2) / 2  # Gaussian, with mean 1 and spread 3
 
 
@@ -62,7 +62,7 @@ class Departures:
         self.classes = classes = blocks[0].views.shape[1]
         rows = sum(block.weights.sum() for block in blocks)
         self.centre = np.sum([block.views @ block.weights for block in blocks], axis=0) / rows
-        if 2 < classes <= MOST_CLASSES_FOR_MATRIX:
+        if classes <= MOST_CLASSES_FOR_MATRIX:
             self.identity, self.means = np.eye(classes), self.centre[:, None, :]
             sizes = [np.hypot(own * self.identity, other) for own, other in zip(OWN, OTHER)]
         else:
@@ -95,37 +95,27 @@ class Departures:
         return Directions(shared, own, curvature.clip(min=0))
 
 
-def fair_price(slope: Floats, curvature: Floats, classes: int) -> float:
+def fair_price(slope: Floats, curvature: Floats, share: float = 1) -> float:
     """The price that the evidence asks for, from the NLL's shape where there is no departure.
 
     A price's evidence is how far the penalised NLL can fall at that price, less what the freedom
-    to fall costs. Each log(price) is weighed by its evidence and its prior.
+    to fall costs. Each log(price) is weighed by that `share` of its evidence, and by its prior.
     """
     prices = np.exp(LOG_PRICES)[:, None]
     fall = slope**2 / (curvature + prices) / 2
     cost = np.log1p(curvature / prices) / 2
-    # Only differences between logits matter, so K classes bring the evidence of K - 1.
-    evidence = (fall - cost).sum(axis=1) * (classes - 1) / classes
+    evidence = (fall - cost).sum(axis=1) * share
     belief = softmax(evidence + LOG_PRICE_PRIOR)
     return float(np.exp(belief @ LOG_PRICES))
 
 
-def room_to_rise(map: Map) -> Floats:
-    """For two classes: three numbers. If none is negative, the map rises over all of (0, 1).
-
-    The new log-odds have the slope a1 / r + a0 / (1 - r) + b0 + b1. Times r (1 - r), that is
-    a1 (1 - r)^2 + a0 r^2 + (a0 + a1 + b0 + b1) r (1 - r).
-    """
-    a, b = map.weights[..., 0]
-    return np.asarray(np.append(a, a.sum() + b.sum()) - LEAST_RISE)
-
-
 def best_map(blocks: list[Block]) -> tuple[Map, float]:
-    """The map with the least penalised NLL, and the price. For two classes, the best that rises."""
+    """The map with the least penalised NLL, and the price."""
     problem = Departures(blocks)
     directions = problem.directions()
     slope = directions.along(problem.nll(np.zeros(problem.count))[1])
-    price = fair_price(slope, directions.curvature, problem.classes)
+    # Only differences between logits matter, so K classes bring the evidence of K - 1.
+    price = fair_price(slope, directions.curvature, share=1 - 1 / problem.classes)
 
     # The optimiser's steps are in standard errors, so the objective is about equally curved in
     # all directions, and a few steps are enough.
@@ -137,13 +127,7 @@ def best_map(blocks: list[Block]) -> tuple[Map, float]:
         value += price * float(departures @ departures) / 2
         return value, units * directions.along(gradient + price * departures)
 
-    def map_after(steps: Floats) -> Map:
-        return problem.map_at(directions.combined(units * steps))
-
     close_enough: Any = {"gtol": 0.05, "ftol": 1e-7, "maxiter": 100}
     start = np.zeros(problem.count)
     steps = minimize(objective, start, method="L-BFGS-B", jac=True, options=close_enough).x
-    if problem.classes == 2 and room_to_rise(map_after(steps)).min() < 0:
-        rising: Any = {"type": "ineq", "fun": lambda steps: room_to_rise(map_after(steps))}
-        steps = minimize(objective, steps, method="SLSQP", jac=True, constraints=rising).x
-    return map_after(steps), price
+    return problem.map_at(directions.combined(units * steps)), price

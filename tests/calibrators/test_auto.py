@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 from scipy.optimize import minimize
-from scipy.special import expit, log_softmax, softmax
+from scipy.special import expit, log_expit, log_softmax, logit, softmax
 
 import calibkit as ck
 from calibkit.calibrators import auto
@@ -18,14 +18,14 @@ def fitted_brier(method, scores, labels, rows):
     return ck.brier(calibrator.predict_proba(scores[rows:]), labels[rows:])
 
 
-@pytest.mark.parametrize("classes", [2, 3])
-def test_the_fit_minimises_its_objective_as_chapter_21_states_it(classes):
+def test_the_fit_minimises_its_objective_as_chapter_21_states_it():
+    classes = 3
     z, y = overconfident(500, classes)
     z[:, 0] += 2
     fit = ck.AutoCalibration().fit(z, y)
     r = (1 - 0.5 / 501) * softmax(z / fit.temperature_, axis=1) + 0.5 / 501 / classes
-    own, others = np.eye(classes), float(classes > 2)
-    sizes = [np.hypot(0.2 * others, 0.3 * own), np.hypot(2 * others, 0.7 * own), [0.3] * classes]
+    own = np.eye(classes)
+    sizes = [np.hypot(0.2, 0.3 * own), np.hypot(2, 0.7 * own), [0.3] * classes]
     x = np.column_stack([np.log(r) - np.log(r).mean(axis=0), r - r.mean(axis=0), np.ones(500)])
 
     def log_q(d):
@@ -37,6 +37,90 @@ def test_the_fit_minimises_its_objective_as_chapter_21_states_it(classes):
 
     best = minimize(objective, np.zeros(2 + classes * (2 * classes + 1))).x
     assert_allclose(fit.predict_proba(z), np.exp(log_q(best)), atol=0.005)
+
+
+def simulated(truth, rows, seed=0):
+    """Log-odds, outcomes, and the true chances."""
+    rng = np.random.default_rng(seed)
+    z = 2 * rng.normal(size=rows)
+    return z, (rng.random(rows) < truth(z)).astype(int), truth(z)
+
+
+def step(z):
+    return np.where(z > 0.5, 0.9, 0.2)
+
+
+@pytest.mark.parametrize("truth", [step, lambda z: expit(z / 2 - 2)], ids=["step", "shift"])
+def test_for_two_classes_each_step_finds_the_minimum_that_scipy_finds(truth):
+    z, y, _ = simulated(truth, 800)
+    w = np.random.default_rng(1).uniform(0.5, 2, len(y))
+    fit = ck.AutoCalibration().fit(z, y, w)
+    w *= w.sum() / (w @ w)
+
+    def first_step(T, shift):
+        return logit((1 - fit.floor_) * expit(z / T + shift) + fit.floor_ / 2)
+
+    def nll(log_odds):
+        return -log_expit(log_odds * (2 * y - 1)) @ w
+
+    def charged(v):
+        return nll(first_step(np.exp(v[0]), v[1])) + np.log1p((v / [0.4, 0.2]) ** 2).sum()
+
+    best = minimize(charged, [0, 0]).x
+    assert_allclose([np.log(fit.temperature_), fit.shift_], best, atol=0.01)
+
+    x, lengths = first_step(fit.temperature_, fit.shift_), np.diff(fit.corners_)
+    ramps = ((x[:, None] - fit.corners_[:-1]) / lengths).clip(0, 1)
+    ramps -= np.average(ramps, axis=0, weights=w)
+    sizes = np.sqrt(lengths**2 + 1.4**2 / len(lengths))
+
+    def bent(d):
+        return x + d[0] + ramps @ (sizes * d[1:])
+
+    rising = [(None, None), *[(least, None) for least in -lengths / sizes]]
+    d = minimize(
+        lambda d: nll(bent(d)) + fit.price_ * (d @ d) / 2, np.zeros(len(rising)), bounds=rising
+    ).x
+    assert_allclose(fit.predict_proba(z)[:, 1], expit(bent(d)), atol=0.005)
+
+
+def test_for_two_classes_it_follows_a_sharp_bend_that_no_sigmoid_can():
+    z, y, truth = simulated(step, 8000)
+    errors = [
+        np.mean(
+            (method().fit(z[:4000], y[:4000]).predict_proba(z[4000:])[:, 1] - truth[4000:]) ** 2
+        )
+        for method in (ck.AutoCalibration, ck.BetaCalibration)
+    ]
+    assert errors[0] < errors[1] / 5
+
+
+def test_the_shift_of_class_weights_is_undone_about_as_well_as_by_platt_scaling():
+    excess = np.zeros(2)
+    for seed in range(20):
+        z, y, truth = simulated(lambda z: expit(z - 4), 3000, seed)
+        for i, method in enumerate([ck.AutoCalibration, ck.PlattScaling]):
+            q = method().fit(z[:1000], y[:1000]).predict_proba(z[1000:])[:, 1]
+            excess[i] += np.mean((q - truth[1000:]) ** 2)
+    assert excess[0] < 1.3 * excess[1]
+
+
+def test_scores_far_beyond_the_floor_can_still_differ():
+    """As those of naive Bayes do: 1e-200 may mean something else than 1e-100."""
+    rng = np.random.default_rng(0)
+    said, truth = np.array([1e-200, 1e-100, 0.1, 0.9]), np.array([0.01, 0.1, 0.12, 0.9])
+    kind = rng.integers(4, size=8000)
+    fit = ck.AutoCalibration(inputs="probs").fit(said[kind], rng.random(8000) < truth[kind])
+    assert_allclose(fit.predict_proba(said)[:, 1], truth, atol=0.02)
+
+
+@pytest.mark.parametrize("truth", [step, lambda z: z > 0], ids=["step", "separated"])
+def test_neither_the_names_of_two_classes_nor_the_order_of_tied_rows_matters(truth):
+    z, y, _ = simulated(truth, 1000)
+    z = z.round(1)
+    plain = ck.AutoCalibration().fit(z, y).predict_proba(z)
+    swapped = ck.AutoCalibration().fit(-z[::-1], 1 - y[::-1]).predict_proba(-z)
+    assert_allclose(swapped[:, ::-1], plain, rtol=1e-6)
 
 
 @pytest.mark.parametrize("classes", [2, 3, 10])
