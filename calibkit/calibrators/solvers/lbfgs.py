@@ -16,6 +16,7 @@ from calibkit.basics.arrays import BLOCK, Floats, Ints, Weights
 from calibkit.basics.logistic import inverse_root
 
 MOST_OWN_UNITS = 200  # classes, up to which each row of W can have a matrix of units
+SAFE_LOGIT = 150  # up to this size, exponentials and their products stay far inside float64
 
 Objective = Callable[[Floats, Floats], tuple[float, Floats, Floats]]  # W, b -> value, gradients
 
@@ -42,6 +43,7 @@ class Likelihood:
         self.masked = masked.T if masked.any() else None
         self.share = np.full(len(z), 1 / len(z)) if weights is None else weights / weights.sum()
         self.separated = False  # whether the latest W and b had every row right
+        self.reach = np.maximum(self.z.max(axis=1), -self.z.min(axis=1))  # of each class's logits
 
     def blocks(self, w: Floats, b: Floats) -> Iterator[tuple[slice, Floats, Floats]]:
         """Each block's place, its z, and its W z + b less each example's largest."""
@@ -57,6 +59,9 @@ class Likelihood:
             yield rows, z, logits
 
     def __call__(self, w: Floats, b: Floats) -> tuple[float, Floats, Floats]:
+        if self.is_ordinary(w, b):
+            self.separated = False
+            return self.without_shifts(w, b)
         nll, by_w, by_b = 0.0, np.zeros_like(w), np.zeros_like(b)
         self.separated = True
         for rows, z, logits in self.blocks(w, b):
@@ -72,6 +77,33 @@ class Likelihood:
             by_w += slope @ z.T if w.ndim == 2 else np.einsum("ki,ki->k", slope, z)
             by_b += slope @ np.ones(n)
         return nll, by_w, by_b
+
+    def is_ordinary(self, w: Floats, b: Floats) -> bool:
+        """Whether W is a vector, no logit is masked or huge, and some early row is wrong."""
+        if w.ndim == 2 or self.masked is not None or max(abs(w) * self.reach + abs(b)) > SAFE_LOGIT:
+            return False
+        first = w[:, None] * self.z[:, :100] + b[:, None]
+        return bool(np.any(first.argmax(axis=0) != self.labels[:100]))
+
+    def without_shifts(self, w: Floats, b: Floats) -> tuple[float, Floats, Floats]:
+        """The same results, sooner, where no example's largest logit need be subtracted.
+
+        Since exp(w z + b) = exp(w z) exp(b), all but three passes are products with a vector.
+        """
+        true_z = self.z[self.labels, np.arange(len(self.labels))]
+        seen_w = np.bincount(self.labels, self.share * true_z, len(b))
+        seen_b = np.bincount(self.labels, self.share, len(b))
+        log_total, expected_w, expected_b = 0.0, np.zeros_like(w), np.zeros_like(b)
+        factor, size = np.exp(b), max(BLOCK // 2 // len(b), 10)
+        for start in range(0, len(self.labels), size):
+            z, share = self.z[:, start : start + size], self.share[start : start + size]
+            odds = w[:, None] * z
+            total = factor @ np.exp(odds, out=odds)
+            log_total += float(np.log(total) @ share)
+            expected_b += odds @ (share / total)
+            expected_w += np.multiply(odds, z, out=odds) @ (share / total)
+        nll = log_total - float(w @ seen_w + b @ seen_b)
+        return nll, factor * expected_w - seen_w, factor * expected_b - seen_b
 
     def doubts(self, beta: float, floor: float) -> Iterator[tuple[Floats, Floats]]:
         """Blocks of z, and of the NLL's curvature in each logit at softmax(beta z)."""
