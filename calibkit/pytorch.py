@@ -135,6 +135,11 @@ class WithTemperature(nn.Module):
                     "This calibrator was fitted on probabilities, and only logits can be divided "
                     "by T. If the model does return logits, pass the calibrator's temperature_."
                 )
+            if temperature.tails_ is not None:
+                raise ValueError(
+                    "This calibrator puts a ceiling on the logits before it divides them by T. "
+                    "Give the model's logits to its predict_proba instead."
+                )
             temperature = temperature.temperature_
         self.model = model
         self.training = model.training

@@ -200,7 +200,7 @@ def test_two_sets_take_a_pair_of_weights_and_weight_0_drops_a_row():
 
 
 def test_your_own_calibrators_are_copied_and_keep_their_arguments():
-    mine = ck.HistogramBinning(bins=1)
+    mine = ck.HistogramBinning(bins=1, smoothing=0)
     table = compare(methods={"one bin": mine})
     assert table.loc["one bin", "error"] == np.mean(np.bincount(VAL_Y).argmax() != TEST_Y)
     assert not hasattr(mine, "classes_")

@@ -10,7 +10,7 @@ from scipy.stats import rankdata
 from calibkit.basics.arrays import Floats, Ints, Weights, row_blocks
 from calibkit.basics.logistic import Fit
 from calibkit.basics.warnings import warn
-from calibkit.calibrators.wild import brier_by_row, some
+from calibkit.calibrators.wild import brier_by_row, mean_and_noise, some
 
 Convert = Callable[[Floats], Floats]  # from some rows of scores to their logits or probabilities
 
@@ -151,20 +151,18 @@ def check_sigmoid(fit: Fit, z: Floats, targets: Floats) -> None:
 
 def check_brier(
     before: Convert, after: Convert, scores: Floats, labels: Ints, weights: Weights
-) -> bool:
-    """Warn, and return False, if the least NLL came with a far worse Brier score."""
+) -> None:
+    """Warn if the least NLL came with a far worse Brier score."""
     z, y, w = sample(scores, labels, weights)
     old, new = brier_by_row(before(z), y), brier_by_row(after(z), y)
-    harm = np.average(new - old, weights=w)
-    noise = np.sqrt(np.average((new - old - harm) ** 2, weights=w) / len(y))
-    if harm <= max(0.1 * np.average(old, weights=w), 3 * noise, 0.001):
-        return True
+    harm, noise = mean_and_noise(new - old, w)
+    if harm <= max(0.1 * float(np.average(old, weights=w)), 3 * noise, 0.001):
+        return
     warn(
         "The fit made the validation Brier score worse",
         "NLL has no upper limit, so huge logits on wrong rows can decide it. Look at those rows "
         "and their labels, or use AutoCalibration, which limits what one row can cost.",
     )
-    return False
 
 
 def check_temperature(

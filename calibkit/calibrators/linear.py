@@ -100,7 +100,8 @@ class LinearScaling(Calibrator):
                 "without a penalty, NLL has no finite minimum if the scores separate some class "
                 "from the rest. Use the default penalty, or if you have, raise max_iter.",
             )
-        cautions.check_brier(self._probs, self._predict, scores, labels, weights)
+        if self._is_published():
+            cautions.check_brier(self._probs, self._predict, scores, labels, weights)
 
     def _validation_features(self, scores: Floats, labels: Ints, weights: Weights) -> Floats:
         """A new, finite array, in the layout that the solver reads fastest."""
@@ -208,7 +209,8 @@ class VectorScaling(LinearScaling):
         "auto" pulls the map towards temperature scaling, and less so the more rows there are.
         With n rows, and the logits centred and divided by T, it adds to the mean NLL
         `(30 * sum((w - mean(w))**2) + (mean(w) - 1)**2 + sum(b**2)) / n`. It also leaves out a
-        class that has no row, and a few wild rows if they would decide the fit.
+        class that has no row, and a few wild rows if they would decide the fit. Where
+        `TemperatureScaling` would put a ceiling on the logits, z is what is under that ceiling.
         A number adds `penalty * (sum((w - mean(w))**2) + sum(b**2))` to the mean NLL, on the
         logits as they are, so 0 is the published method.
     max_iter : int, optional

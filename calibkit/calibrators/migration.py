@@ -10,7 +10,7 @@ import numpy as np
 
 State = dict[str, Any]
 
-VERSION = 2  # of the state, in saved files and in pickles alike
+VERSION = 3  # of the state, in saved files and in pickles alike
 
 FURTHEST_LOGIT = 745.0  # that of the least positive float
 
@@ -22,6 +22,8 @@ def upgraded(state: State, version: int, method: type) -> State:
         state = version_1_arguments(families) | state
         if "classes_" in state:
             state = version_1_fit(state, families) | state
+    if version < 3 and "classes_" in state:
+        state = version_2_fit(state, families) | state
     return state
 
 
@@ -48,8 +50,6 @@ def version_1_fit(state: State, families: set[str]) -> State:
         added["absent_"] = []
     if "StepFunction" in families:
         added["on_log_odds_"] = False
-    if "BBQ" in families:
-        added["unchanged_"] = [0.0] * len(state["values_"])
     if "OnLogOdds" in families:
         added["tails_"] = [np.append(limits, 0.0) if probs else None for limits in state["limits_"]]
     if "LinearScaling" in families:
@@ -57,3 +57,8 @@ def version_1_fit(state: State, families: set[str]) -> State:
     if "TemperatureScaling" in families:
         added["tails_"] = np.array([-FURTHEST_LOGIT, FURTHEST_LOGIT, 0.0]) if probs else None
     return added
+
+
+def version_2_fit(state: State, families: set[str]) -> State:
+    """Up to version 2, no map but BBQ's kept any of the model's own probability."""
+    return {"unchanged_": [0.0] * state["n_columns_"]} if "OneVsAll" in families else {}

@@ -1,5 +1,6 @@
 """How a binary method serves K classes."""
 
+from copy import copy
 from typing import Any
 
 import numpy as np
@@ -9,6 +10,7 @@ from calibkit._inputs.scores import in_blocks
 from calibkit.basics.arrays import Floats, Ints, Weights, row_blocks
 from calibkit.calibrators import cautions
 from calibkit.calibrators.base import Calibrator
+from calibkit.calibrators.fallback import Question, best_share, enough_of
 from calibkit.calibrators.wild import EVERY_ROW, Rows, some
 
 
@@ -19,16 +21,26 @@ class OneVsAll(Calibrator):
     by their sum. If all K are 0, the row keeps its uncalibrated probabilities. For two classes
     there is one map, for class 1.
 
-    A class with no validation row would learn to answer 0. Except in the published forms, it
-    keeps its uncalibrated probability, and the other classes share the rest.
+    A map that few rows have taught can be worse than none. So, except in the published forms,
+    each answer keeps a share of the model's own probability, chosen on held-out validation rows.
+    A class with no row at all keeps its uncalibrated probability, and the others share the rest.
     """
 
-    absent_: list[int]  # the classes of that kind
+    unchanged_: list[float]  # that share, for each map
+    absent_: list[int]  # the classes with no row
     _any_shape = False  # whether one map can both rise and fall
 
     def _features(self, scores: Floats) -> Floats:
         """What each class's map takes, in the shape of the scores."""
         raise NotImplementedError
+
+    def _as_probability(self, feature: Floats) -> Floats:
+        """The model's own probability, from one class's feature."""
+        raise NotImplementedError
+
+    def _falls_back(self) -> bool:
+        """Whether the answers may keep a share of the model's own probability."""
+        return not self._is_published()
 
     def _fit_one(self, feature: Floats, positive: Ints, weights: Weights) -> dict[str, Any]:
         """Fit one map. Each entry is stored in the attribute of that name, as one item a map."""
@@ -45,26 +57,48 @@ class OneVsAll(Calibrator):
         cautions.check_signal(features, labels, weights, any_shape=self._any_shape)
         cautions.check_for_errors(self._logits, scores, labels)
 
-        maps = []
-        for k, feature in [(1, features)] if scores.ndim == 1 else enumerate(features.T):
+        def question(k: int) -> Question:
+            feature = features if scores.ndim == 1 else features[:, k]
             # A masked row says nothing about its class, unless there are no others to learn from.
             rows: Rows = EVERY_ROW
             if 0 < np.count_nonzero(masked[:, k]) < len(labels):
                 rows = ~masked[:, k]
-            positive = (labels[rows] == k).astype(np.intp)
-            maps.append(self._fit_one(feature[rows], positive, some(weights, rows)))
+            return Question(feature[rows], (labels[rows] == k).astype(np.intp), some(weights, rows))
+
+        classes = [1] if scores.ndim == 1 else range(scores.shape[1])
+        self._store([self._fit_one(*question(k)) for k in classes])
+        share = 0.0
+        if self._falls_back():
+            present = [k for k in classes if k not in self.absent_]
+            questions = map(question, enough_of(present, len(labels)))
+            share = best_share(questions, self._fit_and_predict, self._as_probability)
+        self.unchanged_ = [share] * len(classes)
+
+    def _store(self, maps: list[dict[str, Any]]) -> None:
         for name in maps[0]:
             setattr(self, name, [one[name] for one in maps])
+
+    def _fit_and_predict(self, seen: Question, feature: Floats) -> Floats:
+        """The answers of a map fitted to those rows. This calibrator is left as it is."""
+        trial = copy(self)
+        trial._store([self._fit_one(*seen)])
+        return trial._predict_one(feature, 0)
+
+    def _answer(self, feature: Floats, k: int) -> Floats:
+        mapped, share = self._predict_one(feature, k), self.unchanged_[k]
+        if share == 0:
+            return mapped
+        return (1 - share) * mapped + share * self._as_probability(feature)
 
     def _predict(self, scores: Floats) -> Floats:
         features = in_blocks(self._features, scores)
         if scores.ndim == 1:
-            positive = self._predict_one(features, 0)
+            positive = self._answer(features, 0)
             probs = np.column_stack([1 - positive, positive])
         else:
             probs = features.astype(np.float64, copy=False)  # each answer takes its feature's place
             for k in range(scores.shape[1]):
-                probs[:, k] = self._predict_one(features[:, k].copy(), k)
+                probs[:, k] = self._answer(features[:, k].copy(), k)
         probs[:, self.absent_] = 0
         probs[self._masked(scores)] = 0
         nothing = probs.sum(axis=1) == 0

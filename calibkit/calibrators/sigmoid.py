@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from typing import Any
+from functools import partial
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.special import expit
@@ -11,7 +12,7 @@ from calibkit._inputs.checks import check_count
 from calibkit._inputs.scores import finite_limits, log_odds, logits_from, made_finite
 from calibkit.basics.arrays import Floats, Ints, Weights
 from calibkit.basics.logistic import Fit, logistic_regression, rising_regression
-from calibkit.calibrators import cautions, wild
+from calibkit.calibrators import cautions, ceiling, wild
 from calibkit.calibrators.base import Inputs
 from calibkit.calibrators.evidence import imaginary_row
 from calibkit.calibrators.one_vs_all import OneVsAll
@@ -23,6 +24,16 @@ def platt_targets(positive: Ints, weights: Weights) -> Floats:
     counts = np.bincount(positive, weights, minlength=2) / imaginary_row(positive, weights)
     negatives, positives = counts
     return np.array([1 / (negatives + 2), (positives + 1) / (positives + 2)]).take(positive)
+
+
+class Sigmoid(NamedTuple):
+    """One fitted map, and what was learnt on the way."""
+
+    fit: Fit
+    tails: Tails
+    limits: Floats
+    z: Floats  # the validation log-odds, as the regression saw them
+    left_out: wild.Mask | None
 
 
 class OnLogOdds(OneVsAll):
@@ -49,6 +60,13 @@ class OnLogOdds(OneVsAll):
     def _is_published(self) -> bool:
         return not self.smooth_targets
 
+    def _falls_back(self) -> bool:
+        # One map has only two or three numbers to learn, and the model itself is among its curves.
+        return self.smooth_targets and self.n_columns_ > 1
+
+    def _as_probability(self, feature: Floats) -> Floats:
+        return np.asarray(expit(feature))
+
     def _features(self, scores: Floats) -> Floats:
         return log_odds(scores if self.inputs == "logits" else logits_from(scores))
 
@@ -60,14 +78,34 @@ class OnLogOdds(OneVsAll):
     def _fit(self, scores: Floats, labels: Ints, weights: Weights) -> None:
         check_count(self.max_iter, "max_iter")
         super()._fit(scores, labels, weights)
-        cautions.check_brier(self._probs, self._predict, scores, labels, weights)
+        if self._is_published():
+            cautions.check_brier(self._probs, self._predict, scores, labels, weights)
 
     def _fit_one(self, feature: Floats, positive: Ints, weights: Weights) -> dict[str, Any]:
-        tails = tails_of(feature, weights) if self.inputs == "probs" else None
+        targets = platt_targets(positive, weights) if self.smooth_targets else positive * 1.0
+        fit_under = partial(self._sigmoid, feature, positive, targets, weights)
+        best = fit_under(tails_of(feature, weights) if self.inputs == "probs" else None)
+
+        def brier(one: Sigmoid) -> Floats:
+            return (self._curve(one.fit.coefficients, one.z) - positive) ** 2
+
+        guarded = self.smooth_targets and self.n_columns_ == 1  # more classes fall back instead
+        if guarded and np.abs(best.z).max() >= ceiling.HUGE:
+            before = (expit(feature) - positive) ** 2
+            if ceiling.is_called_for(before, brier(best), weights, best.left_out):
+                best = ceiling.best_fit(best, fit_under, brier, weights)
+        wild.warn_left_out(best.left_out)
+        cautions.check_sigmoid(best.fit, best.z, targets)
+        named = dict(zip(self._coefficients, best.fit.coefficients.tolist()))
+        return named | {"limits_": best.limits, "tails_": best.tails}
+
+    def _sigmoid(
+        self, feature: Floats, positive: Ints, targets: Floats, weights: Weights, tails: Tails
+    ) -> Sigmoid:
+        """The regression on log-odds with these tails, unless a few wild rows decide it."""
         feature = squeezed(feature, tails)
         limits = finite_limits(feature)
         z = made_finite(feature, limits)
-        targets = platt_targets(positive, weights) if self.smooth_targets else positive * 1.0
 
         def fit_to(rows: wild.Rows) -> Fit:
             return self._regression(self._columns(z[rows]), targets[rows], wild.some(weights, rows))
@@ -77,10 +115,8 @@ class OnLogOdds(OneVsAll):
             return float(squares.sum() if weights is None else squares @ weights)
 
         far = wild.far_log_odds(z) if self.smooth_targets else []
-        fit = wild.fit_despite(far, fit_to, brier)
-        cautions.check_sigmoid(fit, z, targets)
-        named = dict(zip(self._coefficients, fit.coefficients.tolist()))
-        return named | {"limits_": limits, "tails_": tails}
+        fit, left_out = wild.best_despite(far, fit_to, brier)
+        return Sigmoid(fit, tails, limits, z, left_out)
 
     def _predict_one(self, feature: Floats, k: int) -> Floats:
         z = made_finite(squeezed(feature, self.tails_[k]), self.limits_[k])
@@ -98,7 +134,9 @@ class PlattScaling(OnLogOdds):
     smooth_targets : bool
         Fit to (N+ + 1) / (N+ + 2) and 1 / (N- + 2) in place of 1 and 0, as Platt (1999) and
         scikit-learn do, so that the fit is finite when the scores separate the classes. A few
-        wild scores are then left out if they would decide it. False is plain logistic
+        wild scores are then left out if they would decide it. With two classes, z may be put under
+        a ceiling, as in `TemperatureScaling`. With more, each answer keeps a share of the model's
+        own probability: the share that cross-validation prefers. False is plain logistic
         regression, as in Guo et al. (2017).
     max_iter : int
         The most steps that the optimiser may take.
@@ -109,6 +147,8 @@ class PlattScaling(OnLogOdds):
     ----------
     a_, b_ : lists of float
         One item a class, or one in all for two classes.
+    unchanged_ : list of float
+        The share of the model's own probability, likewise. It is 0 for two classes.
 
     Examples
     --------
@@ -151,6 +191,8 @@ class BetaCalibration(OnLogOdds):
     ----------
     a_, b_, c_ : lists of float
         One item a class, or one in all for two classes.
+    unchanged_ : list of float
+        As in `PlattScaling`.
 
     Examples
     --------

@@ -6,7 +6,7 @@ from typing import Any, Literal
 
 import numpy as np
 from scipy.optimize import isotonic_regression
-from scipy.special import expit, gammaln, logsumexp, softmax
+from scipy.special import expit, gammaln, softmax
 
 from calibkit._inputs.checks import check_choice, check_number, check_size
 from calibkit._inputs.scores import halfway, log_odds
@@ -47,6 +47,9 @@ class StepFunction(OneVsAll):
             return log_odds(scores).clip(-1e200, 1e200)
         return self._probs(scores)[:, 1] if scores.ndim == 1 else self._probs(scores)
 
+    def _as_probability(self, feature: Floats) -> Floats:
+        return np.asarray(expit(feature)) if self.on_log_odds_ else feature.astype(np.float64)
+
     def _edges(self, cuts: Floats) -> Floats:
         """Cuts between features as probabilities, from 0 to 1."""
         return np.concatenate([[0.0], expit(cuts) if self.on_log_odds_ else cuts, [1.0]])
@@ -82,7 +85,8 @@ class HistogramBinning(StepFunction):
     A share of 0 would rule a class out for ever. So by default each bin also holds one imaginary
     row, which is positive to the degree of the bin's midpoint:
     q(p) = (positives + midpoint) / (rows + 1). Bins of equal count take the share of positives
-    among all the rows in place of their midpoints.
+    among all the rows in place of their midpoints. A thin or wide bin can still be worse than p
+    itself, so the answer is (1 - u) q(p) + u p, with the u that cross-validation prefers.
 
     Parameters
     ----------
@@ -92,7 +96,7 @@ class HistogramBinning(StepFunction):
     strategy : "uniform" or "quantile"
         Bins of equal width, or of equal count.
     smoothing : float
-        The number of imaginary rows in each bin. 0 is the published method.
+        The number of imaginary rows in each bin. 0 is the published method, with u = 0 too.
     inputs : "logits" or "probs"
         What the scores are. It is always probabilities that are binned.
 
@@ -100,6 +104,8 @@ class HistogramBinning(StepFunction):
     ----------
     edges_, values_ : lists of arrays
         The bins and their outputs: one item a class, or one in all for two classes.
+    unchanged_ : list of float
+        u, likewise. It is the same for every class, and at most 0.95.
 
     Examples
     --------
@@ -152,16 +158,18 @@ class IsotonicCalibration(StepFunction):
 
     Its first step is nearly always at 0, which would rule a class out for ever. So by default each
     step is given one imaginary row, half of it positive, and has the height
-    (positives + 1/2) / (rows + 1). Steps that this puts out of order are pooled again.
+    (positives + 1/2) / (rows + 1). Steps that this puts out of order are pooled again. Steps
+    from a few rows can still be worse than p itself, so the answer is (1 - u) q(p) + u p, with the
+    u that cross-validation prefers.
 
-    Without that it equals scikit-learn's `IsotonicRegression` at every validation score. Between
+    Without those it equals scikit-learn's `IsotonicRegression` at every validation score. Between
     two steps, where scikit-learn draws a ramp, it jumps half-way: in probability, or for binary
     logits in log-odds, so that their scale cannot matter.
 
     Parameters
     ----------
     smoothing : float
-        The number of imaginary rows in each step. 0 is the published method.
+        The number of imaginary rows in each step. 0 is the published method, with u = 0 too.
     inputs : "logits" or "probs"
         What the scores are.
 
@@ -169,6 +177,8 @@ class IsotonicCalibration(StepFunction):
     ----------
     edges_, values_ : lists of arrays
         The steps and their heights: one item a class, or one in all for two classes.
+    unchanged_ : list of float
+        u, likewise. It is the same for every class, and at most 0.95.
 
     Examples
     --------
@@ -262,8 +272,8 @@ class BBQ(StepFunction):
     spread : float or "auto"
         C in the paper. With N rows, every number of bins from N^(1/3) / C to C N^(1/3) is tried.
         That can come to at most 10 million bins, which 10 reaches at 89 million rows. "auto" is
-        the published 10, with one safeguard. With more classes than C N^(1/3), every bin is wider
-        than a class and would blur it, so the model's own probability joins the average.
+        the published 10, with one safeguard. Bins blur a rare class, so the answer keeps a share
+        of the model's own probability: the share that cross-validation prefers.
     prior_strength : float
         N' in the paper: the number of imaginary rows in the prior.
     prior : "shared" or "per_bin"
@@ -280,7 +290,8 @@ class BBQ(StepFunction):
     edges_, values_ : lists of arrays
         The binnings' average, which is itself a step function.
     unchanged_ : list of float
-        The weight of the model's own probability beside that average. It is usually 0.
+        The share of the model's own probability beside that average. It is the same for every
+        class, and at most 0.95.
 
     Examples
     --------
@@ -288,8 +299,6 @@ class BBQ(StepFunction):
     >>> cal.bin_counts_[0], cal.predict([0.2, 0.8])
     (array([1, 2, 3, 4]), array([0, 1]))
     """
-
-    unchanged_: list[float]
 
     def __init__(
         self,
@@ -303,6 +312,9 @@ class BBQ(StepFunction):
         self.spread = spread
         self.prior_strength = prior_strength
         self.prior = prior
+
+    def _falls_back(self) -> bool:
+        return self.spread == "auto"
 
     def _fit_one(self, feature: Floats, positive: Ints, weights: Weights) -> dict[str, Any]:
         strength = check_number(self.prior_strength, "prior_strength", least=1e-6)
@@ -324,27 +336,12 @@ class BBQ(StepFunction):
         evidence = log_rise(beta, rows - positives) - log_rise(prior_rows, rows)
         some = positives > 0  # for the rest, which is most bins, the next term is 0
         evidence[some] += log_rise(alpha[some], positives[some])
-        of_binning = np.bincount(model, evidence)
-        belief = softmax(of_binning)
+        belief = softmax(np.bincount(model, evidence))
 
         # Each bin adds its weighted posterior mean to the stretch of scores that it covers.
         share = belief[model] * (alpha + positives) / (prior_rows + rows)
         curve = np.cumsum(np.bincount(start, share, len(seen)) - np.bincount(end, share, len(seen)))
         steps = np.flatnonzero(np.bincount(start[belief[model] > 1e-12]))
         values = curve[steps].clip(1e-15, 1 - 1e-15)  # a posterior mean is never 0 or 1
-
-        # The model itself is one more candidate, as likely beforehand as all the binnings together.
-        unchanged = 0.0
-        if self.spread == "auto" and self.n_features_in_ > counts[-1]:
-            p = self._as_probability(scores).clip(1e-15, 1 - 1e-15)
-            of_model = positives_at @ np.log(p) + (rows_at - positives_at) @ np.log1p(-p)
-            unchanged = float(expit(of_model - logsumexp(of_binning, b=1 / len(counts))))
-        tried = {"bin_counts_": counts, "weights_": belief, "unchanged_": unchanged}
+        tried = {"bin_counts_": counts, "weights_": belief}
         return self._steps(scores[steps[1:] - 1], values) | tried
-
-    def _predict_one(self, feature: Floats, k: int) -> Floats:
-        binned, share = super()._predict_one(feature, k), self.unchanged_[k]
-        return (1 - share) * binned + share * self._as_probability(feature)
-
-    def _as_probability(self, feature: Floats) -> Floats:
-        return np.asarray(expit(feature)) if self.on_log_odds_ else feature

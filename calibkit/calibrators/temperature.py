@@ -15,7 +15,8 @@ from numpy.typing import ArrayLike
 
 from calibkit._inputs.scores import in_blocks
 from calibkit.basics.arrays import Floats, Ints, Weights, row_blocks
-from calibkit.calibrators import cautions, wild
+from calibkit.basics.warnings import warn
+from calibkit.calibrators import cautions, ceiling, wild
 from calibkit.calibrators.base import Calibrator
 from calibkit.calibrators.evidence import imaginary_row
 from calibkit.calibrators.solvers.bracketed import Logits, newton
@@ -32,6 +33,8 @@ class Temperature(NamedTuple):
     curvature: float | None  # of NLL in 1 / T; None if no row was wrong
     tails: Tails
     far: list[wild.Mask]
+    worst: float = 0.0  # how far a true class's logit lay below its row's largest
+    left_out: wild.Mask | None = None  # those of the far rows that would have decided T
 
 
 def nll_derivatives(beta: float, z: Logits) -> tuple[float, float]:
@@ -66,10 +69,30 @@ def best_temperature(
         predict = partial(scaled, inputs=inputs, temperature=fit.value, tails=tails)
         return wild.total_brier(predict, scores, labels, weights)
 
-    return wild.fit_despite(far, fit_to, brier)
+    fit, left_out = wild.best_despite(far, fit_to, brier)
+    return fit._replace(worst=-every_row.true.min(), left_out=left_out)
 
 
 def fit_temperature(scores: Floats, labels: Ints, weights: Weights, inputs: str) -> Temperature:
+    """The T for the scores as they are, unless that does harm which a ceiling on them undoes."""
+
+    def brier(fit: Temperature, z: Floats = scores, y: Ints = labels) -> Floats:
+        predict = partial(scaled, inputs=inputs, temperature=fit.value, tails=fit.tails)
+        return wild.brier_in_blocks(predict, z, y)
+
+    plain = with_zeros_placed(scores, labels, weights, inputs)
+    if plain.worst < ceiling.HUGE:
+        return plain
+    untouched = Temperature(1.0, None, None, [])
+    # A sample nearly always settles it.
+    for z, y, w in cautions.sample(scores, labels, weights), (scores, labels, weights):
+        if not ceiling.is_called_for(brier(untouched, z, y), brier(plain, z, y), w, plain.left_out):
+            return plain
+    fit_under = partial(best_temperature, scores, labels, weights, inputs)
+    return ceiling.best_fit(plain, fit_under, brier, weights)
+
+
+def with_zeros_placed(scores: Floats, labels: Ints, weights: Weights, inputs: str) -> Temperature:
     """`best_temperature`, and for probabilities a place for their zeros.
 
     Zeros start just below the other scores. But rounding can turn most of a hundred classes into
@@ -107,6 +130,10 @@ class TemperatureScaling(Calibrator):
     A few wrong rows with wild logits, over twice as far out as any other, are left out if they
     would decide T. A probability of exactly 0 is given a logit just below the others.
 
+    A model such as naive Bayes has many wrong rows with huge logits, and the T that suits them
+    makes the Brier score worse than it was. If it does, and a ceiling c clearly mends that, each
+    log-probability l first becomes -c (1 - exp(l / c)), which keeps the classes in their order.
+
     If the validation set has no errors, no T is best: the fit warns and leaves T = 1. If the
     scores say nothing about the labels, it warns and returns a large, finite T. It also warns
     if the scores need a shift, as class weights make them, which no T can give.
@@ -120,6 +147,7 @@ class TemperatureScaling(Calibrator):
     ----------
     temperature_ : float
         Above 1 it softens an overconfident model; below 1 it sharpens an underconfident one.
+        Under a ceiling it divides the squeezed logits, so use `predict_proba` to apply it.
 
     Examples
     --------
@@ -135,11 +163,18 @@ class TemperatureScaling(Calibrator):
     def _fit(self, scores: Floats, labels: Ints, weights: Weights) -> None:
         fit = fit_temperature(scores, labels, weights, self.inputs)
         self.temperature_, self.tails_ = fit.value, fit.tails
+        wild.warn_left_out(fit.left_out)
+        if self.inputs == "logits" and fit.tails is not None:  # which people divide by T themselves
+            warn(
+                "The logits were put under a ceiling",
+                "the largest were no more often right. Use predict_proba, since temperature_ "
+                "suits only the squeezed logits.",
+            )
         if fit.curvature is None and np.ptp(self._probs(scores), axis=1).any():
             cautions.warn_no_errors(
                 "NLL falls for ever as T goes to 0, so T has no finite best value and is left at 1"
             )
-        elif cautions.check_brier(self._probs, self._predict, scores, labels, weights):
+        else:
             sharpness = max(0, fit.curvature or 0) / fit.value**2
             cautions.check_temperature(self._predict, scores, labels, weights, sharpness)
 

@@ -61,32 +61,57 @@ def typical(sizes: Floats) -> float:
 
 
 def fit_despite(far: list[Mask], fit: Callable[[Rows], Map], brier: Callable[[Map], float]) -> Map:
-    """The fit to every row, unless leaving out a set of far rows gives a better Brier score."""
-    best = fit(EVERY_ROW)
-    if not far:
-        return best
-    to_beat, left_out = brier(best) - LEAST_GAIN, 0
-    for rows in far:
-        other = fit(~rows)
-        if (loss := brier(other)) < to_beat:
-            best, to_beat, left_out = other, loss, int(rows.sum())
-    if left_out:
+    """`best_despite`, with a warning if rows were left out."""
+    best, left_out = best_despite(far, fit, brier)
+    warn_left_out(left_out)
+    return best
+
+
+def best_despite(
+    far: list[Mask], fit: Callable[[Rows], Map], brier: Callable[[Map], float]
+) -> tuple[Map, Mask | None]:
+    """The fit to every row, unless leaving out a set of far rows gives a better Brier score.
+
+    The second result is that set.
+    """
+    best, left_out = fit(EVERY_ROW), None
+    if far:
+        to_beat = brier(best) - LEAST_GAIN
+        for rows in far:
+            other = fit(~rows)
+            if (loss := brier(other)) < to_beat:
+                best, to_beat, left_out = other, loss, rows
+    return best, left_out
+
+
+def warn_left_out(rows: Mask | None) -> None:
+    if rows is not None:
         warn(
             "Rows with wild scores were left out of the fit",
-            f"{left_out:,} of {len(far[0]):,} lay far beyond the rest. If a number such as -9999 "
+            f"{rows.sum():,} of {len(rows):,} lay far beyond the rest. If a number such as -9999 "
             "stands for a missing score, new rows that hold it will be overconfident too.",
         )
-    return best
 
 
 def total_brier(
     predict: Callable[[Floats], Floats], scores: Floats, labels: Ints, weights: Weights
 ) -> float:
     """The Brier score of `predict(scores)`, of shape (n, K), summed over rows and classes."""
-    losses = np.concatenate(
-        [brier_by_row(predict(scores[rows]), labels[rows]) for rows in row_blocks(scores)]
-    )
+    losses = brier_in_blocks(predict, scores, labels)
     return float(losses.sum() if weights is None else losses @ weights)
+
+
+def brier_in_blocks(predict: Callable[[Floats], Floats], scores: Floats, labels: Ints) -> Floats:
+    """Each row's part in that, before its weight."""
+    blocks = row_blocks(scores)
+    return np.concatenate([brier_by_row(predict(scores[rows]), labels[rows]) for rows in blocks])
+
+
+def mean_and_noise(values: Floats, weights: Weights) -> tuple[float, float]:
+    """The mean over the rows, and its standard error."""
+    share = np.full(len(values), 1 / len(values)) if weights is None else weights / weights.sum()
+    mean = float(values @ share)
+    return mean, float(np.linalg.norm((values - mean) * share))
 
 
 def brier_by_row(probs: Floats, labels: Ints) -> Floats:

@@ -3,14 +3,17 @@
 They are scores beyond what the model can tell, so they belong just past the others. The scale is
 bent to bring them there: within two edges it is left alone, and everything beyond an edge is
 squeezed, in its order, into a short stretch that ends at 0 or at 1.
+
+With both edges at 0, the same bend is a soft ceiling on the size of every logit.
 """
 
 import numpy as np
+from scipy.special import log_softmax
 
 from calibkit._inputs.scores import both_classes, logits_from
 from calibkit.basics.arrays import Floats, Weights
 
-Tails = Floats | None  # the low edge, the high edge, and the room beyond each; None for logits
+Tails = Floats | None  # the low edge, the high edge, and the room beyond each; None for no bend
 
 NEAREST_UNSEEN_EDGE = 7.0  # the logit of 0.999
 
@@ -60,5 +63,12 @@ def squeezed(logits: Floats, tails: Tails) -> Floats:
 
 def as_logits(scores: Floats, inputs: str, tails: Tails) -> Floats:
     """Either kind of score as (n, K) logits, with 0 and 1 in their places."""
-    logits = scores if inputs == "logits" else squeezed(logits_from(scores), tails)
+    if inputs == "probs":
+        logits = squeezed(logits_from(scores), tails)
+    elif tails is None:
+        logits = scores
+    else:  # on the scale that their probabilities would have, but a mask stays a mask
+        logits = scores.astype(np.float64)
+        logits = logits if logits.ndim == 1 else log_softmax(logits, axis=1)
+        logits = np.where(np.isinf(scores), scores, squeezed(logits, tails))
     return both_classes(logits) if logits.ndim == 1 else logits

@@ -161,7 +161,8 @@ def test_survey_weights_are_not_taken_for_half_a_million_rows():
         [crashes[f"plain_{part}_logits"], crashes[f"{part}_labels"], crashes[f"{part}_weights"]]
         for part in ("val", "test")
     )
-    assert -ck.BBQ().fit(*val).score(*test) == pytest.approx(0.031, abs=0.0005)
+    assert -ck.BBQ(spread=10).fit(*val).score(*test) == pytest.approx(0.031, abs=0.0005)
+    assert -ck.BBQ().fit(*val).score(*test) < 0.031
 
 
 @pytest.mark.parametrize("name", [name for name in ck.METHODS if name != "temperature"])

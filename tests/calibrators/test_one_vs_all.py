@@ -22,9 +22,12 @@ ONE_VS_ALL = [
 def test_one_vs_all_is_k_binary_fits_divided_by_their_sum(method):
     probs, new = probabilities(Z), probabilities(NEW)
     binary = [method(inputs="probs").fit(probs[:, k], np.equal(Y, k)) for k in range(4)]
+    for one in binary:  # the classes share one choice of how much to leave unchanged
+        one.unchanged_ = [0.0]
     columns = np.column_stack([one.predict_proba(new[:, k])[:, 1] for k, one in enumerate(binary)])
-    expected = columns / columns.sum(axis=1, keepdims=True)
-    assert_allclose(method().fit(Z, Y).predict_proba(NEW), expected, atol=1e-6)
+    fitted = method().fit(Z, Y)
+    mixed = columns + fitted.unchanged_ * (new - columns)
+    assert_allclose(fitted.predict_proba(NEW), mixed / mixed.sum(axis=1, keepdims=True), atol=1e-6)
 
 
 @pytest.mark.parametrize(

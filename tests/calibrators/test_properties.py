@@ -26,7 +26,7 @@ PUBLISHED = [
     ck.DirichletCalibration(penalty=0),
 ]
 CALIBRATORS = [method() for method in ck.METHODS.values()] + [ck.BBQ(prior="per_bin"), *PUBLISHED]
-BY_ORDER = [ck.IsotonicCalibration(), ck.HistogramBinning(7, "quantile")]
+BY_ORDER = [ck.IsotonicCalibration(smoothing=0), ck.HistogramBinning(7, "quantile", smoothing=0)]
 
 
 @pytest.fixture

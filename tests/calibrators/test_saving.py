@@ -91,7 +91,7 @@ def test_a_foreign_file_is_called_foreign(saved, content):
 
 
 @pytest.mark.parametrize(
-    "change", [{"version": 3}, {"method": "SplineCalibration"}, {"arguments": {"knots": 5}}]
+    "change", [{"version": 1000}, {"method": "SplineCalibration"}, {"arguments": {"knots": 5}}]
 )
 def test_a_newer_file_asks_for_an_upgrade(saved, change):
     rewrite(saved, **change)

@@ -48,13 +48,16 @@ def test_by_default_a_bin_holds_one_more_row_at_its_midpoint():
 
 def test_by_default_a_bin_of_equal_count_holds_one_more_row_at_the_base_rate():
     p, y = [1e-30, 1e-20, 0.3, 0.9], [0, 0, 0, 1]
-    assert_allclose(curve(ck.HistogramBinning(2, "quantile"), p, y, [0, 1]), [0.3 / 3, 1.3 / 3])
+    fitted = ck.HistogramBinning(2, "quantile", inputs="probs").fit(p, y)
+    assert_allclose(fitted.values_[0], [0.3 / 3, 1.3 / 3])
 
 
 def test_by_default_a_step_holds_half_a_row_of_each_class_and_is_pooled_if_it_then_falls():
     # The steps are 0 of 1, 1 of 9 and 3 of 3. The first two become 0.5 of 2 and 1.5 of 10.
     p, y = np.repeat([0.1, 0.5, 0.9], [1, 9, 3]), [0, 1] + [0] * 8 + [1] * 3
-    assert_allclose(curve(ck.IsotonicCalibration(), p, y, [0.1, 0.5, 0.9]), [1 / 6, 1 / 6, 3.5 / 4])
+    fitted = ck.IsotonicCalibration(inputs="probs").fit(p, y)
+    assert_allclose(fitted.edges_[0], [0, 0.7, 1])
+    assert_allclose(fitted.values_[0], [1 / 6, 3.5 / 4])
 
 
 def test_an_empty_bin_returns_its_midpoint():

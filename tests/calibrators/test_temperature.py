@@ -124,12 +124,20 @@ def test_a_hundred_classes_rounded_to_0_do_not_take_the_probability():
     assert ck.nll(after, labels) < ck.nll(ck.softmax(run.test_logits[:2000]), labels)
 
 
-@pytest.mark.parametrize("count", [1, 600])
+@pytest.mark.parametrize("count", [1, 100])
 def test_true_classes_logged_as_minus_9999_do_not_decide_t(count):
     z, y = overconfident(12_000, temperature=3)
     z[np.arange(count), y[:count]] = -9999
     with pytest.warns(ck.CalibrationWarning, match=f"left out of the fit: {count} of 12,000"):
         assert fitted(z, y) == pytest.approx(searched(z[count:], y[count:]), rel=1e-4)
+
+
+def test_so_many_of_them_that_new_rows_will_have_them_too_get_a_ceiling():
+    (z, y), (new, new_y) = overconfident(12_000, temperature=3), overconfident(4000, 4, 3, seed=1)
+    clean = ck.nll(ck.softmax(new / 3), new_y)
+    z[np.arange(600), y[:600]] = new[np.arange(200), new_y[:200]] = -9999
+    with pytest.warns(ck.CalibrationWarning, match="ceiling"):
+        assert -ck.TemperatureScaling().fit(z, y).score(new, new_y) < 1.3 * clean
 
 
 @pytest.mark.parametrize("dtype", [np.float16, np.float32])
