@@ -1,4 +1,4 @@
-"""Calibrators from three libraries, on six models and fourteen tables.
+"""Calibrators from three libraries, on six models and 22 tables.
 
 It needs probmetrics, which `make bench` installs in .venv-bench. Run as a module, it prints the
 tables of quality in chapters/benchmark.md, and stores nothing.
@@ -24,6 +24,7 @@ import calibkit as ck
 from calibkit.basics.arrays import Floats, Ints
 from experiments import tables
 from experiments.store import store_table
+from experiments.table_files import CREDIT, FILES
 from experiments.tables import Case
 
 Contender = Callable[[Case], Callable[[Floats], Floats]]  # fits, and returns what predicts
@@ -148,8 +149,8 @@ def summary(results: pd.DataFrame, score: str) -> pd.DataFrame:
     kinds = {
         "many classes, held out": ~two & held_out,
         "two classes, held out": two & held_out,
-        "many classes, all": ~two,
-        "two classes, all": two,
+        "many classes, design": ~two & ~held_out,
+        "two classes, design": two & ~held_out,
     }
     means = {
         kind: ratios(results[rows], score, "probmetrics").apply(np.log).mean().apply(np.exp)
@@ -178,10 +179,10 @@ def markdown(table: pd.DataFrame, title: str, number: str) -> str:
 
 
 def make_contest() -> None:
-    results = contest(tables.cases(list(tables.FILES)), CONTENDERS)
+    results = contest(tables.cases(list(FILES)), CONTENDERS)
     info = {
-        "data": "test scores of calibrators, for six models on three splits of 14 public tables",
-        "credit": tables.CREDIT,
+        "data": "test scores of calibrators, for six models on three splits of 22 public tables",
+        "credit": CREDIT,
         **{library: version(library) for library in ("scikit-learn", "probmetrics")},
         "cpu_minutes": results["seconds"].sum() / 60,
     }
@@ -190,7 +191,7 @@ def make_contest() -> None:
 
 def main() -> None:
     try:
-        results = contest(tables.cases(list(tables.FILES)), CONTENDERS)
+        results = contest(tables.cases(list(FILES)), CONTENDERS)
     except FileNotFoundError as error:
         sys.exit(f"The comparison of quality needs its tables. {error}")
     print(markdown(summary(results, "brier"), "Brier score", ".3f"))

@@ -9,7 +9,7 @@ from sklearn.naive_bayes import GaussianNB
 
 import calibkit as ck
 from calibkit.book import runs
-from experiments import table_contest, tables
+from experiments import table_contest, table_files, tables
 
 
 def made_up(rows=300):
@@ -29,7 +29,7 @@ def tiny(tmp_path, monkeypatch):
     path = tmp_path / "data/tables/tiny.arff"
     path.parent.mkdir(parents=True)
     path.write_text(text)
-    monkeypatch.setattr(tables, "FILES", {path.name: hashlib.sha256(text.encode()).hexdigest()})
+    monkeypatch.setitem(table_files.FILES, path.name, hashlib.sha256(text.encode()).hexdigest())
     monkeypatch.setattr(tables, "models", two_models)
     return path.name
 
@@ -39,9 +39,19 @@ def two_models(seed):
 
 
 def test_a_table_is_read_with_its_categories_and_gaps(tiny):
-    x, labels = tables.read_table(tiny)
+    x, labels = table_files.read_table(tiny)
     np.testing.assert_array_equal(x[0], [np.nan, 1, 0, 1])
     assert labels[1:].tolist() == made_up()[1].tolist()
+
+
+def test_a_table_from_r_is_read_without_its_row_names_and_with_its_class_by_name(tiny, tmp_path):
+    text = "rownames,size,deny,single\n1,0.5,yes,no\n2,,no,yes\n"
+    (tmp_path / "data/tables/HMDA.csv").write_text(text)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setitem(table_files.FILES, "HMDA.csv", hashlib.sha256(text.encode()).hexdigest())
+        x, labels = table_files.read_table("HMDA.csv")
+    np.testing.assert_array_equal(x, [[0.5, 1, 0], [np.nan, 0, 1]])
+    assert labels.tolist() == [1, 0]
 
 
 def test_stored_examples_are_the_first_splits(tiny):
@@ -77,7 +87,7 @@ def test_scikit_learn_does_in_the_contest_what_it_does_with_the_model_itself(nam
     np.testing.assert_allclose(ours, real.predict_proba(x[200:]), atol=1e-3)
 
 
-def test_the_stored_contest_has_every_table_and_sets_every_second_one_aside():
+def test_the_stored_contest_has_every_table_and_marks_those_that_were_set_aside():
     held_out = ck.load_table("tables-contest").groupby("table", sort=False)["held_out"].all()
-    assert held_out.index.tolist() == [file.rpartition(".")[0] for file in tables.FILES]
-    assert held_out.tolist() == [False, True] * 7
+    assert held_out.index.tolist() == [file.rpartition(".")[0] for file in table_files.FILES]
+    assert held_out.tolist() == [file in table_files.HELD_OUT for file in table_files.FILES]
