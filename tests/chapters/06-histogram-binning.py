@@ -18,6 +18,9 @@ assert all(variance < bins / (4 * 872) for bins, (_, variance) in parts.items())
 assert sweep.ece[[1, 15, 100]].idxmin() == 1 and round(maps[1][0], 2) == 0.51
 assert np.isinf(sweep.nll[100]) and wrong.any() and len(p_val) == 872
 assert round(ck.HistogramBinning(3, inputs="probs").fit(p, y).values_[0][1], 2) == 0.83
-own, as_published, by_default = (ck.evaluate(q, y_test) for q in forms.values())
-assert own["nll"] < by_default["nll"] < np.inf
-assert own["brier"] < by_default["brier"] < (own["brier"] + as_published["brier"]) / 2
+own, as_published, smoothed = (ck.evaluate(q, y_test) for q in forms.values())
+assert own["nll"] < smoothed["nll"] < np.inf
+assert own["brier"] < smoothed["brier"] < (own["brier"] + as_published["brier"]) / 2
+assert our_u == u == 0.8
+by_default = ck.evaluate(q_default, y_test)
+assert all(after[name] < by_default[name] < own[name] for name in ["brier", "nll"])

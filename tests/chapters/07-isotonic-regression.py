@@ -12,9 +12,10 @@ assert (np.sum(q_test == 0), y_test[q_test == 0].sum()) == (106, 5)
 assert np.sum(fitted == 0) == 58
 assert np.sum(q_test == 1) == y_test[q_test == 1].sum() == 42
 assert 0 < roc_auc_score(y_test, p_test) - roc_auc_score(y_test, q_test) < 0.005
-assert round(heights[0], 3) == 0.008 and heights[-1] < 1
+assert round(heights[0], 3) == 0.008 and heights[-1] < 1 and u == 0.25
+assert len(np.unique(q_default)) == len(np.unique(p_test))
 assert round(ck.brier(q_default, y_test), 3) == round(results.brier["isotonic"], 3) == 0.142
 assert (round(ck.nll(q_default, y_test), 3), round(results.nll["uncalibrated"], 3)) == (
-    0.441,
+    0.440,
     0.465,
 )

@@ -18,3 +18,4 @@ assert [m.bin_counts_[0][m.weights_[0].argmax()] for m in priors.values()] == [4
 assert result["ece"] < results["BBQ"]["ece"] and result["brier"] < results["BBQ"]["brier"]
 assert round(ck.ece(_strong.predict_proba(run.test_logits), y_test), 3) == 0.056
 assert np.isinf(results["isotonic"]["nll"]) and apple["isotonic"].predict_proba([0.99])[0, 1] == 1
+assert guarded.unchanged_ == [0.95] and abs(guarded_says - really) < 0.02

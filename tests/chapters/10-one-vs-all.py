@@ -26,8 +26,8 @@ assert ck.ece(p, y) < 1e-9 and classwise_ece(p, y) < 1e-9
 assert classwise_ece(probs, draw_labels(probs, rng)) < classwise_ece(probs, labels) / 2
 
 safe = pd.DataFrame(defaults).T
-assert np.isfinite(safe["nll"]).all() and (safe["error"] > plain["error"]).all()
-assert safe.loc["histogram", "error"] < effects.loc["histogram", "error"] - 0.015
-assert (
-    safe.loc["histogram", "nll"] > ck.nll(probs, labels) and round(ck.nll(probs, labels), 2) == 1.25
-)
+assert (safe["nll"] < ck.nll(probs, labels)).all() and round(ck.nll(probs, labels), 2) == 1.25
+assert (safe["error"] < plain["error"] + 0.005).all()
+assert (safe.loc[300, "u"] > safe.loc[5000, "u"]).all() and safe["ece"].median() > 0.06
+temperature = ck.TemperatureScaling().fit(run.val_logits, run.val_labels)
+assert -temperature.score(run.test_logits, labels) < safe["nll"].min()

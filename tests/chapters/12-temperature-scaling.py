@@ -31,3 +31,10 @@ assert (
 )
 auto_gain = {task: nll["temperature"] - nll["auto"] for task, nll in nlls.items()}
 assert auto_gain["biased reviews"] > 0.1 and abs(auto_gain["ResNet-56"]) < 0.015
+
+untouched, plain_fit, under_ceiling = (ck.evaluate(q, digit[2::3]) for q in huge.values())
+assert all(under_ceiling[name] < untouched[name] < plain_fit[name] for name in ["ece", "brier"])
+assert np.array_equal(huge["calibkit"].argmax(axis=1), said_test.argmax(axis=1))
+assert plain_t < 0.99 * np.exp(6) and capped.tails_[:2].tolist() == [0, 0]
+of_truth = said_val[np.arange(len(said_val)), digit[1::3]]
+assert np.mean(of_truth[said_val.argmax(axis=1) != digit[1::3]] < np.exp(-100)) > 0.1

@@ -62,7 +62,7 @@ assert 0.4 < wolf.values_[run.class_names.index("wolf")][-1] < 0.6
 # Fewer pictures.
 median, untouched = sizes.groupby(["method", "rows"])["nll"].median(), stored["nll"]["uncalibrated"]
 assert median["temperature", 100] < median["vector", 5000] and median["vector", 100] > 5
-assert min(median["vector", 1000], median["default isotonic", 1000]) > untouched
+assert median["vector", 1000] > untouched > median["default isotonic"].max()
 assert (median["default vector"] - median["temperature"]).between(0, 0.05).all()
 
 assert stored.loc["histogram", "zeros"] == 370  # exercise 1

@@ -186,7 +186,7 @@ def cost_of_mistakes(q):
 
 def thin_bin(q):
     data = rows([0.05, q.middle], [5, q.n], [0, 1])
-    smoothed = ck.HistogramBinning(10, inputs="probs").fit(*data).predict_proba([q.middle])[0, 1]
+    smoothed = ck.HistogramBinning(10, inputs="probs").fit(*data).values_[0][int(10 * q.middle)]
     chance = binom.pmf(q.n, q.n, q.rate)
     return dict(chance=chance, smoothed=smoothed, nll=mean_loss(smoothed, q.rate))
 
