@@ -1,7 +1,7 @@
 """What users stored keeps working. Each fixture was written once, by the calibkit in its name.
 
 v1 is the first release, and v1-second-release the second, which has the same format version.
-v2 is release 0.2. Never remake them.
+v2 is release 0.2, and v3 is 0.3. Never remake them.
 """
 
 import json
@@ -62,7 +62,7 @@ def saved_files(release):
     return [(json.dumps(case["file"]), case["scores"], case["predicted"]) for case in cases]
 
 
-@pytest.mark.parametrize("release", ["v1", "v1-second-release", "v2"])
+@pytest.mark.parametrize("release", ["v1", "v1-second-release", "v2", "v3"])
 def test_saved_calibrators_predict_as_they_did(release, tmp_path):
     path, methods = tmp_path / "c.json", set()
     for text, scores, expected in saved_files(release):
@@ -75,7 +75,7 @@ def test_saved_calibrators_predict_as_they_did(release, tmp_path):
 
 
 @pytest.mark.filterwarnings("ignore::calibkit.CalibrationWarning")
-@pytest.mark.parametrize("release", ["v1", "v1-second-release", "v2"])
+@pytest.mark.parametrize("release", ["v1", "v1-second-release", "v2", "v3"])
 def test_pickled_calibrators_predict_as_they_did_and_can_be_stored_and_refitted(release, tmp_path):
     cases, (z, y) = unpickled(release)["calibrators"], overconfident(100)
     assert {type(case[0]) for case in cases} >= {ck.METHODS[name] for name in FIRST_METHODS}

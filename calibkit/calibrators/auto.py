@@ -67,7 +67,7 @@ class AutoCalibration(Calibrator):
     temperature_, floor_ : float
         T, and the share of the probability that is spread over the classes.
     price_ : float
-        Over 10, the map is little more than its first step. Under 1, the rows asked for more.
+        Over 10, the map is little more than its first step. The lower, the further it departs.
     weights_ : array of shape (2, K, K) or (2, K, 1)
         A and B, for three classes or more. With over 40 they are diagonal, and this has the
         diagonals.

@@ -42,7 +42,7 @@ def repairs() -> Numbers:
 
 def contest(figure: Figure) -> Numbers:
     """How far each method's Brier score is above AutoCalibration's, with a dot for each table.
-    Dirichlet calibration and probmetrics lie on both sides of zero. The temperature is behind on
+    Nearly all the dots are above zero, and Dirichlet's are closest. The temperature is behind on
     every table, and no calibration further still."""
     ax, fits = figure.subplots(), ck.load_table("tables-contest").query("held_out")
     scores = fits.pivot(index=["table", "model", "seed"], columns="method", values="brier")
@@ -56,5 +56,8 @@ def contest(figure: Figure) -> Numbers:
         numbers |= {name: mean, f"{name}_least": behind.min()}
     ax.axvline(0, color=ck.COLORS["auto"])
     ax.set_yticks(range(len(names)), names)
+    ax.set_xscale("asinh", linear_width=2)
+    ax.set_xticks([-3, 0, 3, 10, 30, 100], ["−3", "0", "3", "10", "30", "100"])
+    ax.minorticks_off()
     ax.set(xlabel="Brier score above auto's (%)", ylim=(len(names) - 0.5, -0.5))
     return numbers

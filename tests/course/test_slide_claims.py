@@ -119,13 +119,14 @@ CLAIMS = {
         < min(n.bayes_real / n.bayes, n.boosting_real / n.boosting, n.logistic_real / n.logistic)
     ),
     "tables.repairs": lambda n: (
-        n.logistic_auto < n.logistic < n.logistic_temperature
+        n.logistic_auto < n.logistic_temperature < n.logistic
         and n.bayes_auto < n.bayes_temperature
         and abs(n.forest_auto - n.forest_temperature) < 0.001
         and abs(n.boosting_auto - n.boosting_temperature) < 0.001
     ),
     "tables.contest": lambda n: (
         max(n.Dirichlet_least, n.probmetrics_least) < 0 < n.temperature_least
+        and 0 < n.Dirichlet < n.probmetrics
     ),
     "today.fourteen_networks": lambda n: (
         (n.networks, n.modest) == (14, 11) and n.smoothed < 0 < n.plain
