@@ -2,6 +2,7 @@
 
 import json
 import re
+import shutil
 import zipfile
 from pathlib import Path
 
@@ -32,8 +33,7 @@ def copy_figures(root: Path, site: Path) -> None:
     for chapter in root.glob("chapters/*.ipynb"):
         for figure in vector_figures(chapter):
             source = figures.folder(chapter) / f"{figure.name}.svg"
-            svg = figures.with_hatches_seen(source.read_text(encoding="utf-8"))
-            (site / FOLDER / figure_file(chapter, figure, "svg")).write_text(svg, encoding="utf-8")
+            shutil.copyfile(source, site / FOLDER / figure_file(chapter, figure, "svg"))
 
 
 def write_twins(site: Path) -> None:

@@ -6,7 +6,6 @@ called inside the kernel of a refresh, while the figures still exist.
 
 import hashlib
 import io
-import re
 import shutil
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -73,18 +72,6 @@ def replace(chapter: Path, exported: Path) -> None:
     shutil.rmtree(folder(chapter), ignore_errors=True)
     if any(exported.iterdir()):
         shutil.copytree(exported, folder(chapter))
-
-
-def with_hatches_seen(svg: str) -> str:
-    """Make only the ground of a hatch transparent, as it is in the PNG.
-
-    Matplotlib fades the whole pattern, so that lines of the ground's own colour vanish.
-    """
-    faded = r"(fill: url\(#(\w+)\)); fill-opacity: ([\d.]+)"
-    for _, pattern, opacity in set(re.findall(faded, svg)):
-        ground = rf'(<pattern id="{pattern}"[^>]*>\s*<rect )'
-        svg = re.sub(ground, rf'\1fill-opacity="{opacity}" ', svg)
-    return re.sub(faded, r"\1", svg)
 
 
 def is_current(chapter: Path, name: str, digest: str) -> bool:
