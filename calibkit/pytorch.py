@@ -138,7 +138,7 @@ class WithTemperature(nn.Module):
             if temperature.tails_ is not None:
                 raise ValueError(
                     "This calibrator puts a ceiling on the logits before it divides them by T. "
-                    "Give the model's logits to its predict_proba instead."
+                    "Give the model's logits to its predict_proba, or fit it with ceiling=False."
                 )
             temperature = temperature.temperature_
         self.model = model

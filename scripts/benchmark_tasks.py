@@ -213,7 +213,7 @@ TASKS = {
         (SMALL,),
         "none",
         {
-            "calibkit": on_probs(lambda: ck.BBQ(inputs="probs")),
+            "calibkit": on_probs(lambda: ck.BBQ(spread=10, inputs="probs")),
             "netcal": on_probs(netcal_binning.BBQ),
         },
     ),

@@ -97,6 +97,7 @@ def test_todays_format_has_a_fixture_for_every_method():
 
 def test_a_calibrator_from_version_1_is_the_published_form_that_it_was():
     published = {"smoothing": 0, "smooth_targets": False, "penalty": 0, "spread": 10}
+    published["ceiling"] = False
     for calibrator in unpickled("v1-second-release")["unfitted"]:
         arguments = calibrator.get_params()
         assert arguments == type(calibrator)().get_params() | {

@@ -22,8 +22,8 @@ def upgraded(state: State, version: int, method: type) -> State:
         state = version_1_arguments(families) | state
         if "classes_" in state:
             state = version_1_fit(state, families) | state
-    if version < 3 and "classes_" in state:
-        state = version_2_fit(state, families) | state
+    if version < 3:
+        state = version_2_additions(state, families) | state
     return state
 
 
@@ -59,6 +59,10 @@ def version_1_fit(state: State, families: set[str]) -> State:
     return added
 
 
-def version_2_fit(state: State, families: set[str]) -> State:
-    """Up to version 2, no map but BBQ's kept any of the model's own probability."""
-    return {"unchanged_": [0.0] * state["n_columns_"]} if "OneVsAll" in families else {}
+def version_2_additions(state: State, families: set[str]) -> State:
+    """Up to version 2 there was no ceiling, and only BBQ kept some of the model's probability."""
+    if "TemperatureScaling" in families:
+        return {"ceiling": False}
+    if "OneVsAll" in families and "classes_" in state:
+        return {"unchanged_": [0.0] * state["n_columns_"]}
+    return {}

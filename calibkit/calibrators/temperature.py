@@ -17,7 +17,7 @@ from calibkit._inputs.scores import in_blocks
 from calibkit.basics.arrays import Floats, Ints, Weights, row_blocks
 from calibkit.basics.warnings import warn
 from calibkit.calibrators import cautions, ceiling, wild
-from calibkit.calibrators.base import Calibrator
+from calibkit.calibrators.base import Calibrator, Inputs
 from calibkit.calibrators.evidence import imaginary_row
 from calibkit.calibrators.solvers.bracketed import Logits, newton
 from calibkit.calibrators.zeros import Tails, as_logits, tails_of_probs
@@ -140,6 +140,8 @@ class TemperatureScaling(Calibrator):
 
     Parameters
     ----------
+    ceiling : bool
+        Whether such a ceiling may be used. If not, the map is always a division by T.
     inputs : "logits" or "probs"
         What the scores are.
 
@@ -160,15 +162,20 @@ class TemperatureScaling(Calibrator):
     _most_scores = np.inf
     _has_prior = False
 
+    def __init__(self, *, ceiling: bool = True, inputs: Inputs = "logits") -> None:
+        super().__init__(inputs=inputs)
+        self.ceiling = ceiling
+
     def _fit(self, scores: Floats, labels: Ints, weights: Weights) -> None:
-        fit = fit_temperature(scores, labels, weights, self.inputs)
+        find = fit_temperature if self.ceiling else with_zeros_placed
+        fit = find(scores, labels, weights, self.inputs)
         self.temperature_, self.tails_ = fit.value, fit.tails
         wild.warn_left_out(fit.left_out)
         if self.inputs == "logits" and fit.tails is not None:  # which people divide by T themselves
             warn(
                 "The logits were put under a ceiling",
                 "the largest were no more often right. Use predict_proba, since temperature_ "
-                "suits only the squeezed logits.",
+                "suits only the squeezed logits. For a plain division, fit with ceiling=False.",
             )
         if fit.curvature is None and np.ptp(self._probs(scores), axis=1).any():
             cautions.warn_no_errors(

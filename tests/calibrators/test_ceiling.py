@@ -61,6 +61,13 @@ def test_logits_and_probabilities_get_one_answer_and_no_prediction_changes(tmp_p
     assert_array_equal(after.argmax(axis=1), logits.argmax(axis=1))
 
 
+def test_without_a_ceiling_the_map_is_a_division():
+    val, y, test, _ = naive_bayes("logits")
+    with pytest.warns(ck.CalibrationWarning, match="wild scores"):
+        plain = ck.TemperatureScaling(ceiling=False).fit(val, y)
+    assert_allclose(plain.predict_proba(test), ck.softmax(test / plain.temperature_), atol=1e-12)
+
+
 def test_a_mask_stays_a_mask_under_a_ceiling():
     after = temperature_on_logits().predict_proba([[-np.inf, -1e9, *range(8)]])[0]
     assert after[0] == 0 and after[1] > 1e-4
