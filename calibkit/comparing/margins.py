@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from calibkit.basics.arrays import Floats, Ints, Weights
-from calibkit.measuring.noise import mean_interval
+from calibkit.measuring.noise import coins, mean_interval
 
 MISS = 0.05  # how often an interval may miss
 
@@ -31,7 +31,12 @@ def row_losses(probs: Floats, labels: Ints, by: str) -> Floats:
 
 
 def margins(
-    losses: dict[str, Floats], weights: Weights, groups: Ints | None, shared_fits: bool
+    losses: dict[str, Floats],
+    risks: dict[str, Floats],
+    labels: Ints,
+    weights: Weights,
+    groups: Ints | None,
+    shared_fits: bool,
 ) -> dict[str, Margin]:
     """Each method's margin, from its loss on every row.
 
@@ -41,19 +46,29 @@ def margins(
 
     With `shared_fits`, each row helped to fit the methods that the other rows score. A pair of
     rows then counts twice, once in each role, which can double the variance, so we double it.
+
+    `risks` holds each method's probabilities of class 1 for a Brier score of two classes, and is
+    else empty. With a rare outcome, a few rows decide that score, and if none of them came true the
+    losses seem quiet. So the variance is at least what the best method's risks imply.
     """
     finite = {name: loss for name, loss in losses.items() if np.isfinite(loss).all()}
     widen = np.sqrt(2) if shared_fits else 1.0
     found = dict.fromkeys(losses, Margin(np.inf, np.inf, np.inf))
+    if risks:
+        best = min(finite, key=lambda name: np.average(finite[name], weights=weights))
+        doubt = coins(risks[best], labels, weights).variance
+        doubt /= (len(labels) if weights is None else weights.sum()) ** 2
     for name, own in finite.items():
-        rivals = [loss for other, loss in finite.items() if other != name]
+        rivals = [other for other in finite if other != name]
         shared_level = 1 - MISS / max(1, len(rivals))
         gaps, lows, highs = [0.0], [0.0], [0.0]
         for rival in rivals:
-            difference = own - rival
+            difference = own - finite[rival]
+            # If a row's outcome flips, the difference moves by twice that of the two risks.
+            least = float(doubt @ (2 * (risks[name] - risks[rival])) ** 2) if risks else 0.0
             gap = float(np.average(difference, weights=weights))
-            low, _ = mean_interval(difference, weights, groups, shared_level)
-            _, high = mean_interval(difference, weights, groups, 1 - MISS)
+            low, _ = mean_interval(difference, weights, groups, shared_level, least)
+            _, high = mean_interval(difference, weights, groups, 1 - MISS, least)
             gaps.append(gap)
             lows.append(gap - widen * (gap - low))
             highs.append(gap + widen * (high - gap))

@@ -183,6 +183,7 @@ def compare(
 
     table: dict[str, dict[str, Any]] = {}
     losses: dict[str, Floats] = {}
+    risks: dict[str, Floats] = {}
 
     def record(name: str, probs: Floats, seconds: float, note: str) -> None:
         row = evaluate(probs, test.labels, bins, sample_weight=weights, top_label=top_label)
@@ -190,6 +191,8 @@ def compare(
         row["changed"] = 0.0 if top_label else mean(predictions(probs) != predicted, weights)
         table[name] = row | {"fit_seconds": seconds, "note": note}
         losses[name] = row_losses(probs, test.labels, by)
+        if classes == 2 and by == "brier":
+            risks[name] = probs[:, 1].astype(np.float64).clip(max=1)
 
     before = probs_from(test.scores) if kind == "logits" else test.scores
     if before.ndim == 1:
@@ -203,7 +206,8 @@ def compare(
         else:
             record(name, *fit_and_predict(clone(method).set_params(inputs=kind), contest))
 
-    for name, margin in margins(losses, weights, test.groups, len(arrays) == 2).items():
+    found = margins(losses, risks, test.labels, weights, test.groups, len(arrays) == 2)
+    for name, margin in found.items():
         table[name] |= margin._asdict()
     result = pd.DataFrame(list(table.values()), pd.Index(list(table), name="method"), COLUMNS)
     return result.drop(columns=["error", "changed"]) if top_label is None else result

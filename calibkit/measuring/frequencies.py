@@ -10,10 +10,17 @@ from __future__ import annotations
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import betaincinv, ndtri, stdtrit, xlogy
+from scipy.special import betaincinv, xlogy
 
 from calibkit.basics.arrays import Floats, Ints, Weights
-from calibkit.measuring.noise import chance_gaps, clumped_coins, products, usual_weights
+from calibkit.measuring.noise import (
+    chance_gaps,
+    clumped_coins,
+    products,
+    student_factor,
+    unseen_clumping,
+    usual_weights,
+)
 
 
 class Frequencies(NamedTuple):
@@ -136,14 +143,14 @@ def design_effect(
     # can, and if none has a surprise, we assume that they do.
     pairs = np.maximum(squared(w, w, groups) - squared(w, w, None), 0)
     with_one_fate = (seen * (1 - seen)) @ pairs
-    shared = min((together - apart).sum() / with_one_fate, 1.0) if with_one_fate > 0 else 1.0
+    excess = (together - apart).sum() * unseen_clumping(y, groups, level)
+    shared = min(excess / with_one_fate, 1.0) if with_one_fate > 0 else 1.0
     borrowed = 1 + shared * pairs / (step * (windows @ np.bincount(index, w)))
 
     # The effect is itself measured, on only so many groups.
     ones = np.ones(len(y))
     groups_in_sight = (windows @ np.bincount(index)) ** 2 / squared(ones, ones, groups)
-    tail = (1 + level) / 2
-    unsure = (stdtrit(np.maximum(groups_in_sight - 1, 2), tail) / ndtri(tail)) ** 2
+    unsure = student_factor(groups_in_sight, level)
     return np.asarray(np.maximum(1, unsure * np.maximum(own, borrowed)))
 
 
@@ -154,8 +161,9 @@ def frequency_range(
     w = np.ones(len(y)) if weights is None else weights
     size, promised = (np.bincount(index, x).astype(np.float64) for x in (w, w * p))
     accounts = chance_gaps(p, y, index, weights, groups, resamples=4000, seed=0)
-    low = quotient(promised + np.quantile(accounts, 0.05, axis=1).min(axis=0), size)
-    high = quotient(promised + np.quantile(accounts, 0.95, axis=1).max(axis=0), size)
+    # The draws know only the weights and groups that were seen, so each tail gets less than 5%.
+    low = quotient(promised + np.quantile(accounts, 0.035, axis=1).min(axis=0), size)
+    high = quotient(promised + np.quantile(accounts, 0.965, axis=1).max(axis=0), size)
 
     # The draws are approximate, and may just miss a bin in which every row fell the same way.
     rows = clumped_coins(p, y, index, weights, groups)

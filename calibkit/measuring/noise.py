@@ -13,6 +13,7 @@ from __future__ import annotations
 from typing import NamedTuple
 
 import numpy as np
+from scipy.ndimage import uniform_filter1d
 from scipy.sparse import csr_array
 from scipy.special import ndtri, stdtrit
 
@@ -137,6 +138,22 @@ def products(first: Floats, second: Floats, index: Ints, groups: Ints | None) ->
     return np.asarray((left.T @ right).toarray())
 
 
+def student_factor(units: Floats | float, level: float = 0.95) -> Floats:
+    """How many times larger to take a variance that was measured on only so many units."""
+    tail = (1 + level) / 2
+    return np.asarray((stdtrit(np.maximum(units - 1, 2), tail) / ndtri(tail)) ** 2)
+
+
+def unseen_clumping(y: Ints, groups: Ints, level: float = 0.95) -> float:
+    """How many times further than they were seen to, a group's rows may share their fate.
+
+    Only the groups that hold the rarer outcome can show it. Student's factor for so many counts
+    twice, since a set that missed its worst groups has too few events and too little clumping.
+    """
+    counts = np.bincount(groups, y == (y.mean() < 0.5))
+    return float(student_factor(counts.sum() ** 2 / max(counts @ counts, 1), level) ** 2)
+
+
 def clumped_coins(p: Floats, y: Ints, index: Ints, weights: Weights, groups: Ints | None) -> Coins:
     """Fewer and larger coins, as far as a group's rows in one cell tend to fall the same way."""
     rows = coins(p, y, weights)
@@ -154,7 +171,8 @@ def clumped_coins(p: Floats, y: Ints, index: Ints, weights: Weights, groups: Int
     if seen <= 0 or with_one_fate <= 0:
         return rows
     others = np.bincount(index, pairs(spread)) / (np.bincount(index, rows.variance) + 1e-300)
-    size = 1 + min(seen / with_one_fate, 1) * others[index]
+    shared = seen / with_one_fate * unseen_clumping(y, groups)
+    size = 1 + min(shared, 1) * others[index]
     return Coins(rows.tosses / size, rows.chance, rows.step * size)
 
 
@@ -206,12 +224,13 @@ def interval_round(
     estimate: float, pulls: Floats, level: float, least_variance: float = 0.0
 ) -> Interval:
     """An interval from how far each independent unit pulls the estimate, as in the jackknife."""
-    # If a few units do most of the pulling, the variance is itself uncertain. Student's t then
-    # gets as few degrees of freedom as Satterthwaite's rule gives it.
+    # If a few units do most of the pulling, the variance is itself uncertain, so Student's t gets
+    # few degrees of freedom: 1 if one unit does it all, and half the units if the pulls are
+    # bell-shaped. Satterthwaite's rule gives twice that, and covers too seldom by simulation.
     squares, freedom = pulls**2, max(len(pulls) - 1.0, 1.0)
-    if np.ptp(squares) > 0:
-        shares = squares / squares.sum()
-        freedom = min(freedom, 2 / (len(shares) * shares.var()))
+    if squares.any():
+        pulling = 1 / np.sum((squares / squares.sum()) ** 2)
+        freedom = min(freedom, 1.5 * pulling - 0.5)
     tail = (1 + level) / 2
     half = stdtrit(freedom, tail) * np.sqrt(max(squares.sum(), least_variance))
 
@@ -224,12 +243,17 @@ def interval_round(
 
 
 def mean_interval(
-    values: Floats, weights: Weights, groups: Ints | None, level: float = 0.95
+    values: Floats,
+    weights: Weights,
+    groups: Ints | None,
+    level: float = 0.95,
+    least_variance: float = 0.0,
 ) -> Interval:
     """An interval for the population's mean of one value a row, by the jackknife.
 
-    It cannot allow for a row unlike any that it saw. With a rare outcome and survey weights that
-    span four powers of ten, a 95% interval for a mean loss covers about 9 times in 10.
+    It cannot allow for a row far heavier than any like it that it saw. With survey weights that
+    span four powers of ten and a rare outcome, it holds its level for the difference of two
+    methods' losses, which `compare` asks of it, but covers a lone mean loss only 91 times in 100.
     """
     w = np.ones(len(values)) if weights is None else weights
     unit = np.arange(len(values)) if groups is None else groups
@@ -238,4 +262,11 @@ def mean_interval(
         return Interval(-np.inf, np.inf)
     mean = float(np.average(values, weights=w))
     pulls = np.bincount(unit, w * (values - mean)) / (size.sum() - size)
-    return interval_round(mean, pulls[size > 0], level)
+    if weights is not None:
+        # A set whose extreme values all fell on light rows would seem quiet. Any of them could
+        # have had the weight of a row with a like value.
+        order = np.lexsort((w, values))
+        usual_square = uniform_filter1d(w[order] ** 2, 2 * NEIGHBOURS + 1)
+        swapped = usual_square @ (values[order] - mean) ** 2 / w.sum() ** 2
+        least_variance = max(least_variance, swapped)
+    return interval_round(mean, pulls[size > 0], level, least_variance)

@@ -85,9 +85,9 @@ def calibration_slope(
     -------
     CalibrationSlope
         `slope` (ideally 1), `intercept` (ideally 0), `slope_interval` and `intercept_interval`.
-        They are Wald intervals. With weights or groups, the variance is the jackknife's, or that
-        which the fitted curve implies if it is larger. If about a dozen groups hold most of the
-        rarer outcome, the slope's 95% interval covers about 92 times in 100.
+        They are Wald intervals, which hold also if the curve does not fit: the variance is the
+        one that it implies or the sandwich's, whichever is larger. With weights or groups, the
+        jackknife takes the sandwich's place, and Student's t allows for a few that have most say.
 
     Examples
     --------
@@ -147,17 +147,25 @@ def last_reach(
     if np.linalg.matrix_rank(information) < len(information):
         return Interval(-np.inf, np.inf)
     inverse = np.linalg.inv(information)
+    lever = x @ inverse[-1]  # how far a row's miss moves the coefficient
     if weights is None and groups is None:
-        half = float(ndtri((1 + level) / 2) * np.sqrt(inverse[-1, -1]))
+        # The curve's own variance is too small if the curve does not fit. The sandwich's is too
+        # small if few rows happened to be surprises.
+        variance = max(inverse[-1, -1], np.sum(((y - fitted) * lever) ** 2))
+        half = float(ndtri((1 + level) / 2) * np.sqrt(variance))
         return Interval(-half, half)
 
-    # Leaving a unit out moves the estimate by about its pull, and by more if it has much of the
-    # say in the fit.
-    lever = x @ inverse[-1]
     unit = np.arange(len(y)) if groups is None else np.unique(groups, return_inverse=True)[1]
     if unit.max() == 0:
         return Interval(-np.inf, np.inf)
-    say = np.bincount(unit, doubt * lever**2) / inverse[-1, -1]
-    pulls = np.bincount(unit, w * (y - fitted) * lever) / np.maximum(1 - say, 1e-9)
+
+    def totals(values: Floats) -> Floats:
+        """For each unit, the sum of values * x."""
+        return np.column_stack([np.bincount(unit, values * column) for column in x.T])
+
+    # The jackknife: leave a unit out, and take one Newton step on the information of the rest.
+    own = np.stack([totals(doubt * column) for column in x.T], axis=1)
+    rest = (1 + 1e-9) * information - own  # never quite 0, even if one unit has all the say
+    pulls = np.linalg.solve(rest, totals(w * (y - fitted))[..., None])[:, -1, 0]
     implied = noise.coins_between(fitted, y, w, *usual).variance @ lever**2
     return noise.interval_round(0.0, pulls, level, float(implied))

@@ -5,7 +5,7 @@ import matplotlib.pyplot as plt
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
-from scipy.stats import binomtest
+from scipy.stats import binom, binomtest
 
 import calibkit as ck
 from tests.simulated import rare
@@ -166,7 +166,9 @@ def test_weights_move_the_diagrams_bars_as_repeated_rows_would():
 def test_the_diagrams_range_of_chance_widens_with_groups():
     group = np.arange(40).repeat(25)
     ax = ck.reliability_diagram(np.full(1000, 0.5), group % 2, consistency=True, groups=group)
-    assert_allclose(interval(ax), 50 + 1.645 * 50 / np.sqrt(40) * np.array([-1, 1]), atol=1)
+    groups_that_came_true = np.array(interval(ax)) / 100 * 40
+    further_out = (groups_that_came_true - binom.ppf([0.05, 0.95], 40, 0.5)) * [-1, 1]
+    assert_allclose(further_out, 0.5, atol=0.51)  # by one group at most
 
 
 def test_two_columns_are_drawn_as_column_1():

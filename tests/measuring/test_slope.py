@@ -83,8 +83,8 @@ def test_rows_without_a_finite_slope_are_refused(p, y):
 
 
 def test_the_numbers_are_those_of_statsmodels():
-    """From statsmodels 0.15's binomial GLM."""
-    expected = [0.50099, 0.41347, 0.58851, -0.69687, -0.93344, -0.46030]
+    """From statsmodels 0.15's binomial GLM: the wider of cov_type="nonrobust" and "HC0"."""
+    expected = [0.50099, 0.41347, 0.58851, -0.69687, -1.00319, -0.39055]
     assert_allclose(numbers(ck.calibration_slope(P, Y)), expected, atol=4e-4)
 
 
