@@ -25,6 +25,7 @@ RESAMPLES = 1999
 class CurveTest(NamedTuple):
     p_value: float
     noise: float  # the standard error of a calibrated model's mean gap
+    excess: float  # the real gaps, as a multiple of the largest that chance would explain
 
 
 def total_gap(gaps: Floats) -> Floats:
@@ -61,6 +62,13 @@ def joint_p_value(statistics: list[Floats]) -> float:
     return float(np.mean(best_rank <= best_rank[0]))
 
 
+def excess_of(statistics: list[Floats]) -> float:
+    """How many times too large the real set's gaps are. Four limits share about 5% of the sets."""
+    sizes = np.array(statistics)
+    limits = np.quantile(sizes[:, 1:], 0.985, axis=1)
+    return float(np.max(sizes[:, 0] / (limits + 1e-9)))
+
+
 def check_curve(cases: Cases) -> CurveTest:
     """Hold the real gaps against those of test sets that are drawn to obey the probabilities."""
     _, cell = np.unique(np.round(cases.log_odds / CELL_WIDTH), return_inverse=True)
@@ -73,7 +81,7 @@ def check_curve(cases: Cases) -> CurveTest:
     real = np.bincount(cell, cases.w * (cases.y - cases.p))
 
     # There may be several accounts of what chance does, and a fault must stand out from each.
-    p_values, noises = [], []
+    p_values, noises, excesses = [], [], []
     accounts = chance_gaps(cases.p, cases.y, cell, cases.weights, cases.groups, RESAMPLES, seed=0)
     for drawn in accounts:
         gaps = np.vstack([real, drawn])
@@ -85,4 +93,5 @@ def check_curve(cases: Cases) -> CurveTest:
         ]
         p_values.append(joint_p_value(statistics))
         noises.append(drawn.sum(axis=1).std() / len(cases))
-    return CurveTest(max(p_values), float(max(noises)))
+        excesses.append(excess_of(statistics))
+    return CurveTest(max(p_values), float(max(noises)), min(excesses))

@@ -16,15 +16,16 @@ CLEAR, LIKELY = 2.58, 1.96  # standard errors. A likely fault is named only for 
 
 REPAIR = 'Repair it with ck.AutoCalibration(inputs="probs"), fitted on other cases like these.'
 KEEP_PREDICTIONS = 'If no prediction may change, use ck.TemperatureScaling(inputs="probs").'
-MORE_CASES = "If a fault remains, fit on more cases, or accept it if it is small."
 FOLLOW_THE_BEND = 'If a bend remains, use ck.IsotonicCalibration(inputs="probs").'
 REPAIR_THE_CONFIDENCE = (
     'If a fault remains, repair the confidence alone: fit ck.PlattScaling(inputs="probs") on '
     "ck.top_label(repaired, labels)."
 )
 TRUST_THE_CONFIDENCE = (
-    "If a fault remains, fit on more cases, or rely on the confidence alone: "
-    "ck.top_label(probs, labels)."
+    "If a fault remains, rely on the confidence alone: ck.top_label(probs, labels)."
+)
+LAST_STEP = (
+    "If that is not enough, fit on more cases, drawn just as these were, or accept a small fault."
 )
 CHECK_THE_ORDER = (
     "Check that the rows, and the classes, are in the same order in both arguments. If they are, "
@@ -33,10 +34,11 @@ CHECK_THE_ORDER = (
 
 
 class Fault(NamedTuple):
-    """Sentences that name a fault, and sentences that say what to do."""
+    """Sentences that name a fault, say what to do, and say what to try if that leaves a fault."""
 
     names: list[str]
     advice: list[str]
+    next_steps: tuple[str, ...] = ()
     is_mix_up: bool = False
 
 
@@ -57,14 +59,17 @@ BENDS_BACK = Fault(
     ["The curve bends back: in one stretch, the higher the probability, the fewer are positive."],
     [
         'Repair it with ck.BBQ(inputs="probs"), fitted on other cases like these. It can follow '
-        "a curve that falls, which ck.AutoCalibration cannot.",
-        MORE_CASES,
+        "a curve that falls, which ck.AutoCalibration cannot."
     ],
+)
+FALLS_AND_TURNS = Fault(
+    ["The curve falls over most of the range, and seems to bend back at one end."],
+    ["First check that the probabilities are those of the class labelled 1.", *BENDS_BACK.advice],
 )
 
 
 def binary_mix_up(cases: Cases, line: CalibrationSlope | None) -> Fault | None:
-    """Probabilities that run against the labels, or have nothing to do with them."""
+    """Probabilities that mostly run against the labels, or have nothing to do with them."""
     bent = shape.is_bent(cases)
     rises, falls = shape.directions(cases, 0.9 if bent else 0.99)
     if rises:
@@ -72,7 +77,7 @@ def binary_mix_up(cases: Cases, line: CalibrationSlope | None) -> Fault | None:
     if line is None:  # the outcomes are parted cleanly, or all alike
         return BACKWARDS if falls else None
     if line.slope < -CLEAR * shape.slope_noise(line):
-        return BACKWARDS
+        return FALLS_AND_TURNS if shape.turns(cases) else BACKWARDS
     could_be_flat = line.slope <= CLEAR * shape.slope_noise(line)
     if could_be_flat and line.slope_interval.high < 0.5 and not bent:
         return UNRELATED
@@ -96,20 +101,20 @@ def binary_fault(cases: Cases, line: CalibrationSlope | None, checks: dict[str, 
     """The fault of a binary model that has failed a check."""
     if mix_up := binary_mix_up(cases, line):
         return mix_up
-    advice = [REPAIR, MORE_CASES]
     if not checks["curve"].failed or only_certainties_fail(cases):
-        return Fault(ruled_out(checks["long shots"], alone=True), advice)
+        return Fault(ruled_out(checks["long shots"], alone=True), [REPAIR])
 
     kinds = straight_faults(cases, line, CLEAR)
+    next_steps: tuple[str, ...] = ()
     if shape.is_bent(cases):
         _, falls = shape.directions(cases, 0.9)
         if falls:
             return BENDS_BACK
         kinds.append("off by different amounts in different ranges")
-        advice = [REPAIR, FOLLOW_THE_BEND, MORE_CASES]
+        next_steps = (FOLLOW_THE_BEND,)
     kinds = kinds or straight_faults(cases, line, LIKELY) or ["off in some ranges"]
     name = f"The probabilities are {', and '.join(kinds)}."
-    return Fault([name, *ruled_out(checks["long shots"], alone=False)], advice)
+    return Fault([name, *ruled_out(checks["long shots"], alone=False)], [REPAIR], next_steps)
 
 
 def only_certainties_fail(cases: Cases) -> bool:
@@ -142,19 +147,20 @@ def class_fault(probs: Floats, labels: Ints, top: Cases, checks: dict[str, Check
             worst = min(failed, key=lambda check: check.p_value)
             names = ["The confidence passes, but a class gets the wrong share.", *broken(worst)]
         names += ruled_out(checks["long shots"], alone=not names)
-        return Fault(names, [REPAIR, TRUST_THE_CONFIDENCE])
+        return Fault(names, [REPAIR], (TRUST_THE_CONFIDENCE,))
 
     if leaning := shape.leaning(top, LIKELY):
         names = ["The model is overconfident." if leaning > 0 else "The model is underconfident."]
-        advice = [REPAIR, KEEP_PREDICTIONS, REPAIR_THE_CONFIDENCE]
+        advice = [REPAIR, KEEP_PREDICTIONS]
     else:
         names = ["The confidence is off by different amounts in different ranges."]
-        advice = [REPAIR, REPAIR_THE_CONFIDENCE]
+        advice = [REPAIR]
     # An overconfident model is off in every class too. A class is news only if it stays off.
     if checks["classes"].failed and (check := after_temperature(probs, labels, top)).failed:
         names += ["Even after the best temperature, a class gets the wrong share.", *broken(check)]
-        advice = [REPAIR, REPAIR_THE_CONFIDENCE]
-    return Fault(names + ruled_out(checks["long shots"], alone=False), advice)
+        advice = [REPAIR]
+    names += ruled_out(checks["long shots"], alone=False)
+    return Fault(names, advice, (REPAIR_THE_CONFIDENCE,))
 
 
 def broken(check: Check) -> list[str]:

@@ -77,7 +77,7 @@ def heaviest(cases: Cases, outcome: int) -> float:
 def p_value_of(promise: Promise) -> float:
     """The chance of totals so unequal, either way round, in any of the checks. It may exceed 1."""
     larger, smaller = two_sides(promise)
-    if larger.size == 0:
+    if larger.size < 1e-200:  # nothing, or too little to divide by
         return np.inf
     one_way = fdtr(2 * larger.events, 2 * smaller.events, smaller.size / larger.size)
     return float(2 * promise.one_of * one_way)

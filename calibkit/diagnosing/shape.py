@@ -55,6 +55,17 @@ def is_bent(cases: Cases) -> bool:
     return bool(freedom > 0 and chdtrc(freedom, np.sum(np.square(gaps))) < 0.01)
 
 
+def turns(cases: Cases) -> bool:
+    """Whether the best parabola in the log-odds has its turning point among the cases."""
+    z = cases.log_odds
+    if len(np.unique(z)) < 3:
+        return False
+    fit = logistic_regression(np.array([z, z**2]), cases.y.astype(float), cases.weights, 100)
+    linear, square, _ = fit.coefficients
+    first, last = linear + 2 * square * np.quantile(z, [0.025, 0.975])  # the slope at each end
+    return bool(first * last < 0)
+
+
 def leaning(cases: Cases, least: float) -> int:
     """1 if the probabilities are too high, -1 if they are too low, and 0 if neither is clear.
 

@@ -12,6 +12,7 @@ from calibkit.measuring.slope import CalibrationSlope
 
 REACH = 3.2  # standard errors at which a fault is found about 4 times in 5
 ENOUGH_EVENTS = 100
+SMALLEST_FIT = 100  # cases. A fault that only a smaller fit would leave is not put down to one
 
 
 def basis_of(p_value: float, cases: Cases, many: bool) -> str:
@@ -73,6 +74,22 @@ def reach(cases: Cases, noise: float, line: CalibrationSlope | None, alarm: bool
         if 0.01 < tilt < 1 and (low <= 1 <= high or not alarm):
             in_reach.append(f"a slope {tilt:.2f} from 1")
     return [f"This many cases would usually reveal {', or '.join(in_reach)}."] if in_reach else []
+
+
+def noise_of_a_fit(cases: Cases, excess: float) -> list[str]:
+    """How small a validation set would leave this fault by chance, with the right method.
+
+    A calibrator copies the luck of the m cases that it is fitted on. On n new cases, that
+    multiplies a gap's variance by up to 1 + n / m. We solve for the m that explains the excess.
+    """
+    most = len(cases) / max(excess**2 - 1, 0.1)
+    if most < SMALLEST_FIT:
+        return []
+    rounded = float(f"{most:.2g}")
+    return [
+        f"If you have done that, on {rounded:,.0f} cases or fewer, this much can be the fit's own "
+        "noise: accept it, or fit on more."
+    ]
 
 
 def not_checked(probs: Floats, labels: Ints, cases: Cases) -> str:

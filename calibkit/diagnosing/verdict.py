@@ -51,6 +51,9 @@ def diagnose(
     Every size in the report can be quoted. Its ranges are set without a look at the labels, and
     a class that is picked as the worst gets a bound that allows for that. Intervals are at 95%.
 
+    A repair copies the luck of the cases that it was fitted on, so even the right one alarms more
+    than 5% of the time. The report says how few cases would explain the fault that it sees.
+
     Parameters
     ----------
     probs, labels
@@ -79,7 +82,7 @@ def diagnose(
         table = np.column_stack([1 - cases.p, cases.p])
 
     curve = check_curve(cases)
-    checks = run_checks(table, classes, cases, curve.p_value)
+    checks = run_checks(table, classes, cases, curve)
     p_value = min(1.0, *(check.p_value for check in checks.values()))
     miscalibrated = p_value <= ALARM
 
@@ -101,11 +104,14 @@ def diagnose(
     else:
         fault = faults.binary_fault(cases, line, checks)
     lines = [f"Miscalibrated {basis}", *fault.names, *means]
-    if not fault.is_mix_up:  # after a mix-up, finer figures would mean nothing
-        if checks["curve"].failed:
-            lines += sizes.range_sizes(cases)
-        lines += limits
-    lines += fault.advice
-    if weights is not None and not fault.is_mix_up:
+    if fault.is_mix_up:  # finer figures would mean nothing
+        return Diagnosis(True, p_value, "\n".join(lines + fault.advice))
+
+    if checks["curve"].failed:
+        lines += sizes.range_sizes(cases)
+    lines += [*limits, *fault.advice]
+    if weights is not None:
         lines.append("Pass sample_weight to the fit too.")
+    lines += sizes.noise_of_a_fit(cases, max(check.excess for check in checks.values()))
+    lines += [*fault.next_steps, faults.LAST_STEP]
     return Diagnosis(True, p_value, "\n".join(lines))

@@ -53,6 +53,14 @@ def u_shaped(rng, n=3000):
     return binary(rng, lambda p: 0.2 + 2.5 * (p - 0.5) ** 2, n)
 
 
+def lopsided_u(rng, n=3000):
+    return binary(rng, lambda p: 0.1 + 1.6 * (p - 0.7) ** 2, n)
+
+
+def jump(rng, n=3000):
+    return binary(rng, lambda p: np.where(p > 0.43, 0.85, 0.1), n)
+
+
 def hard_votes(rng, n=3000, share=0.3):
     """Scores of 0 and 1, each wrong one time in ten."""
     p = (rng.random(n) < share).astype(float)

@@ -2,6 +2,7 @@
 
 import re
 from functools import partial
+from itertools import islice
 
 import numpy as np
 import pytest
@@ -23,6 +24,12 @@ def passes_after(calibrator, fitting, checking):
     return not ck.diagnose(calibrator.fit(*fitting).predict_proba(probs), labels).miscalibrated
 
 
+def put_down_to_a_fit_on(verdict):
+    """The most cases on which, by the report, a fit can leave its fault by chance."""
+    found = re.search(r"on ([\d,]+) cases or fewer", verdict.report)
+    return int(found[1].replace(",", "")) if found else 0
+
+
 def two_sets(model, seed):
     """A repair has the noise of the cases that it was fitted on, so those are the more."""
     rng = np.random.default_rng(seed)
@@ -38,6 +45,7 @@ FIRST_ADVICE_MENDS = {
     "rare, slope 0.5": partial(models.rare_and_too_extreme, n=10_000),
     "class weights": models.class_weighted,
     "U-shaped": models.u_shaped,
+    "wavy": models.wavy,
     "votes": models.hard_votes,
     "five zeros": models.zeros_that_came_true,
     "overconfident": models.overconfident,
@@ -50,11 +58,13 @@ FIRST_ADVICE_MENDS = {
 
 @pytest.mark.parametrize("model", FIRST_ADVICE_MENDS.values(), ids=FIRST_ADVICE_MENDS)
 def test_the_first_advice_mends_the_fault(model):
-    passed = []
-    for seed in range(3):
+    """The right repair still alarms about one time in ten, so it must pass in 3 of 5 trials."""
+
+    def passes(seed):
         fitting, checking = two_sets(model, seed)
-        passed.append(passes_after(advised(ck.diagnose(*checking))[0], fitting, checking))
-    assert sum(passed) >= 2
+        return passes_after(advised(ck.diagnose(*checking))[0], fitting, checking)
+
+    assert len(list(islice(filter(passes, range(5)), 3))) == 3
 
 
 @pytest.mark.parametrize("model", [models.overconfident, models.underconfident])
@@ -65,12 +75,40 @@ def test_the_advice_that_keeps_the_predictions_mends_the_fault(model):
     assert np.array_equal(temperature.predict(checking[0]), checking[0].argmax(axis=1))
 
 
-def test_a_bend_leads_on_to_a_method_that_can_follow_it():
-    passed = []
-    for seed in range(3):
-        fitting, checking = two_sets(models.wavy, seed)
-        passed.append(passes_after(advised(ck.diagnose(*checking))[-1], fitting, checking))
-    assert sum(passed) >= 2
+def test_a_jump_leads_on_to_a_method_that_follows_it_more_closely():
+    fitting, (p, y) = two_sets(models.jump, 0)
+    first, second = (method.fit(*fitting) for method in advised(ck.diagnose(p, y)))
+    assert ck.nll(second.predict_proba(p), y) < ck.nll(first.predict_proba(p), y)
+
+
+def test_what_the_right_repair_leaves_is_put_down_to_its_few_cases():
+    rng = np.random.default_rng(0)
+    verdicts = []
+    for _ in range(30):
+        repair = ck.PlattScaling(inputs="probs").fit(*models.too_extreme(rng, 500))
+        p, y = models.too_extreme(rng, 5000)
+        verdicts.append(ck.diagnose(repair.predict_proba(p), y))
+    sizes = [put_down_to_a_fit_on(verdict) for verdict in verdicts if verdict.miscalibrated]
+    assert len(sizes) >= 15 and np.sum(np.less(sizes, 500)) <= 3
+
+
+def test_what_the_wrong_repair_leaves_is_not():
+    rng = np.random.default_rng(0)
+    repair = ck.TemperatureScaling(inputs="probs").fit(*models.too_low(rng, 5000))
+    p, y = models.too_low(rng, 5000)
+    assert 0 < put_down_to_a_fit_on(ck.diagnose(repair.predict_proba(p), y)) < 5000
+
+
+@pytest.mark.parametrize(
+    ("name", "is_noise"),
+    [("cifar10-lenet", True), ("cifar10-resnet44", True), ("20news-dan", False)],
+)
+def test_a_real_fit_is_blamed_for_its_noise_but_not_for_a_split_by_date(name, is_noise):
+    run = ck.load_run(name)
+    repair = ck.AutoCalibration().fit(run.val_logits, run.val_labels)
+    verdict = ck.diagnose(repair.predict_proba(run.test_logits), run.test_labels)
+    assert verdict.miscalibrated and "drawn just as these were" in verdict.report
+    assert (put_down_to_a_fit_on(verdict) >= len(run.val_labels)) == is_noise
 
 
 def test_the_repair_of_a_u_shape_follows_both_of_its_arms():
@@ -79,6 +117,14 @@ def test_the_repair_of_a_u_shape_follows_both_of_its_arms():
     assert repair.predict_proba([0.2, 0.5, 0.8])[:, 1] == pytest.approx(
         [0.425, 0.2, 0.425], abs=0.07
     )
+
+
+def test_a_lopsided_u_is_mended_once_its_classes_are_checked():
+    fitting, checking = two_sets(models.lopsided_u, 0)
+    verdict = ck.diagnose(*checking)
+    assert "First check" in verdict.report
+    with pytest.warns(ck.CalibrationWarning, match="opposed"):
+        assert passes_after(advised(verdict)[0], fitting, checking)
 
 
 def test_a_second_choice_that_no_calibrator_mends_leads_to_the_confidence_alone():
@@ -106,4 +152,5 @@ def test_what_a_temperature_leaves_of_a_real_fault_leads_to_platt_on_the_top_lab
     checking = temperature.predict_proba(run.test_logits), run.test_labels
     verdict = ck.diagnose(*checking)
     assert verdict.miscalibrated and "ck.top_label" in verdict.report
+    assert put_down_to_a_fit_on(verdict) < len(run.val_labels)
     assert passes_after(advised(verdict)[-1], ck.top_label(*fitting), ck.top_label(*checking))

@@ -19,6 +19,7 @@ NAMES = {
     "class weights": (models.class_weighted, "are too high."),
     "wavy": (models.wavy, "in different ranges"),
     "U-shaped": (models.u_shaped, "bends back"),
+    "a lopsided U": (models.lopsided_u, "can follow a curve that falls"),
     "votes, few positive": (models.hard_votes, "are too extreme."),
     "votes, half positive": (partial(models.hard_votes, share=0.5), "are too extreme."),
     "five zeros": (models.zeros_that_came_true, "positive.\nIt rules out what does happen: in 5 "),
