@@ -40,7 +40,7 @@ def scaled(network: Fitted) -> tuple[NDArray[np.floating], NDArray[np.int64]]:
     """The test probabilities, at the temperature that the validation set asks for, and labels."""
     outputs = network.outputs()
     logits, labels = outputs["test"]
-    return ck.TemperatureScaling().fit(*outputs["val"]).predict_proba(logits), labels
+    return ck.TemperatureScaling(ceiling=False).fit(*outputs["val"]).predict_proba(logits), labels
 
 
 def picture_nll(networks: list[Fitted]) -> NDArray[np.float64]:

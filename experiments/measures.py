@@ -29,7 +29,7 @@ def measure(logits: Any, labels: Any, scaler: ck.TemperatureScaling) -> dict[str
 def measure_network(fitted: Fitted) -> dict[str, float]:
     """The finished network on the test set, and under `val_` on the validation set."""
     outputs = fitted.outputs()
-    scaler = ck.TemperatureScaling().fit(*outputs["val"])
+    scaler = ck.TemperatureScaling(ceiling=False).fit(*outputs["val"])
     train_logits, train_labels = outputs["train"]
     row = measure(*outputs["test"], scaler)
     row |= {f"val_{name}": value for name, value in measure(*outputs["val"], scaler).items()}
@@ -47,7 +47,7 @@ def measure_epochs(fitted: Fitted) -> tuple[pd.DataFrame, pd.DataFrame]:
     rows, tables = [], []
     for epoch, lr in enumerate(fitted.history["lr"], start=1):
         logits = read_arrays(fitted.folder / f"epoch-{epoch}.npz")
-        scaler = ck.TemperatureScaling().fit(logits["val"], labels["val"])
+        scaler = ck.TemperatureScaling(ceiling=False).fit(logits["val"], labels["val"])
         row = {"epoch": epoch, "lr": lr, "temperature": scaler.temperature_}
         for split, z in logits.items():  # "train" is only the first few thousand training rows
             row |= {

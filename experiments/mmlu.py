@@ -58,7 +58,7 @@ def held_out_answers(table: pd.DataFrame) -> pd.DataFrame:
     val, test = slice(0, None, 2), slice(1, None, 2)
     with warnings.catch_warnings():  # of the lean towards some letters, which we measure below
         warnings.simplefilter("ignore", ck.CalibrationWarning)
-        temperature = ck.TemperatureScaling().fit(logits[val], labels[val])
+        temperature = ck.TemperatureScaling(ceiling=False).fit(logits[val], labels[val])
     vector = ck.VectorScaling(penalty=0).fit(logits[val], labels[val])
     methods = {
         "uncalibrated": ck.softmax(logits[test]),

@@ -89,7 +89,7 @@ def sweep(splits: Splits) -> dict[float, Splits]:
 
 def scores(penalty: float, outputs: Splits) -> dict[str, float]:
     """One row of the table of penalties."""
-    scaler = ck.TemperatureScaling().fit(*outputs["val"])
+    scaler = ck.TemperatureScaling(ceiling=False).fit(*outputs["val"])
     row = {"penalty": penalty, "temperature": scaler.temperature_}
     for split, (logits, labels) in outputs.items():
         row |= {f"{split}_{key}": value for key, value in measure(logits, labels, scaler).items()}

@@ -176,7 +176,9 @@ def depth_row(run: ck.Run) -> dict[str, Any]:
         "ece": ck.ece(probs, labels),
         "nll": ck.nll(probs, labels),
         "confidence": float(probs.max(axis=1).mean()),
-        "temperature": ck.TemperatureScaling().fit(run.val_logits, run.val_labels).temperature_,
+        "temperature": ck.TemperatureScaling(ceiling=False)
+        .fit(run.val_logits, run.val_labels)
+        .temperature_,
         "published_error": recipe["published_error"] or np.nan,
     } | {key: run.info[key] for key in ("train_error", "train_nll", "parameters")}
 

@@ -49,7 +49,7 @@ PUBLISHED: dict[str, ck.Calibrator] = {
     "histogram": ck.HistogramBinning(smoothing=0),
     "isotonic": ck.IsotonicCalibration(smoothing=0),
     "BBQ": ck.BBQ(spread=10),
-    "temperature": ck.TemperatureScaling(),
+    "temperature": ck.TemperatureScaling(ceiling=False),
     "vector": ck.VectorScaling(penalty=0),
     "matrix": ck.MatrixScaling(penalty=0),
 }

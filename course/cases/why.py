@@ -29,7 +29,9 @@ def add_targets(rng: Generator, case: Case) -> None:
 
 
 def rescaled_nll(logits: Array, labels: Array) -> float:
-    return ck.nll(ck.TemperatureScaling().fit(logits, labels).predict_proba(logits), labels)
+    return ck.nll(
+        ck.TemperatureScaling(ceiling=False).fit(logits, labels).predict_proba(logits), labels
+    )
 
 
 def mistakes_part(checkpoints: Array, labels: Array) -> float:
