@@ -1,11 +1,11 @@
 """The classes, and each row's label, in each of the three layouts."""
 
 import numpy as np
-import pandas as pd
+from pandas import DataFrame, Series
 
-from calibkit.basics.arrays import Floats, Ints
+from calibkit.basics.arrays import Ints
 from calibkit.basics.warnings import warn
-from calibkit.reading.cells import is_whole, listed, names_in, positions, refuse_cells, spelling
+from calibkit.reading.cells import is_whole, listed, names_in, positions, refuse_cells
 from calibkit.reading.columns import CONFIDENCE, CORRECT, PREDICTION, Columns, called, find
 
 NO_YES = ["0 1", "-1 1", "false true", "no yes", "n y", "negative positive", "neg pos"]
@@ -14,8 +14,10 @@ RIGHT_OR_WRONG = ["wrong", "correct"]
 ONE_CLASS = "If it is always for one class, pass classes=[the other class, that class]."
 TOP_CLASS = "If it is for the predicted class, name the column of those with prediction=."
 
+Names = list[str]  # of classes
 
-def class_indices(truth: pd.Series, names: list[str], by_place: bool, advice: str) -> Ints:
+
+def class_indices(truth: Series, names: Names, by_place: bool, advice: str) -> Ints:
     """Each label's place among the names. With `by_place`, the labels may be those places."""
     labels = positions(truth, names)
     if by_place and labels.max() < 0:
@@ -25,119 +27,83 @@ def class_indices(truth: pd.Series, names: list[str], by_place: bool, advice: st
 
 
 def many_scores(
-    columns: Columns, truth: pd.Series, given: list[str], ordered: bool
-) -> tuple[list[str], list[str], Ints]:
-    """The columns in order, their classes, and the labels, of a file with a column a class.
-
-    Unless the user has ordered them, they go by number, or by `given`, or as the file has them.
-    """
-    order = list(columns)
-    if not ordered and is_whole(columns.values()):
-        order.sort(key=lambda column: int(columns[column]))
-    elif not ordered and given:
-        order = [order[k] for k in np.argsort(positions(columns.values(), given), stable=True)]
-    named = [columns[column] for column in order]
-    names = given or named
-    if len(names) != len(order) or len(set(names)) != len(order):
-        raise ValueError(f"{listed(order)} need a class each. Choose with scores= or classes=.")
-    places = positions(named, names)
+    columns: Columns, cells: Series, given: Names, ordered: bool
+) -> tuple[Columns, Names, Ints]:
+    """The columns in order, their classes, and the labels, of a file with a column a class."""
+    truth, named, count = names_in(cells), list(columns.values()), len(columns)
+    if not ordered:  # by number, or else as the given classes go, or else as the file has them
+        rank = dict(zip(columns, map(int, named) if is_whole(named) else positions(named, given)))
+        columns = dict(sorted(columns.items(), key=lambda item: rank[item[0]]))
+    names = given or list(columns.values())
+    if not count or len(names) != count or len(set(names)) != count:
+        raise ValueError(f"{listed(columns)} need a class each. Choose with scores= or classes=.")
+    places = positions(columns.values(), names)
     # Numbers are a column's place, so classes= may rename them. Names must agree with it.
     renamed = places.max() < 0 or (is_whole(named) and (ordered or places.min() < 0))
-    if not renamed and list(places) != list(range(len(names))):
-        raise ValueError(f"{listed(order)} do not match classes=. Give their order with scores=.")
-    counted = names in ([str(first + k) for k in range(len(names))] for first in (0, 1))
-    if counted and not given and not truth.isin(["0", str(len(names))]).any():
+    if not renamed and list(places) != list(range(count)):
+        raise ValueError(f"{listed(columns)} do not match classes=. Give their order with scores=.")
+    counted = names in ([str(first + k) for k in range(count)] for first in (0, 1))
+    if counted and not given and not truth.isin(["0", str(count)]).any():
         raise ValueError("Do the labels count from 0 or from 1? Give each column's with classes=.")
     advice = "Mend that row, or give each column's label, in the model's order, with classes=."
-    return order, names, class_indices(truth, names, bool(given or ordered), advice)
+    return columns, names, class_indices(truth, names, bool(given or ordered), advice)
 
 
 def lone_score(
-    table: pd.DataFrame,
-    columns: Columns,
-    values: Floats,
-    true_cells: pd.Series,
-    guess: pd.Series | None,
-    given: list[str],
-) -> tuple[list[str], Ints]:
+    table: DataFrame, named: str, score: Series, cells: Series, guess: Series | None, given: Names
+) -> tuple[Names, Ints]:
     """The classes and labels that go with one score: a confidence, or one class's of two."""
-    [(column, named)], truth = columns.items(), names_in(true_cells)
+    truth, settled = names_in(cells), len(given) == 2
+    for_another = called("true.*|label", named) or positions([named], truth.unique())[0] >= 0
+    may_be_top = guess is None and not for_another and not called(CORRECT, truth.name)
+    if may_be_top and (found := find(table.columns.drop([score.name]), PREDICTION, "prediction")):
+        predicted = names_in(table[found]).str.casefold()
+        confident = called(CONFIDENCE, score.name) and (score.min() >= 0.5 or truth.nunique() > 2)
+        if predicted.nunique() > 2 or (confident and not settled):
+            guess = table[found]
+        # One class's score is above some threshold just where that class is predicted.
+        elif not settled and score[predicted.isin(YES)].min() < score[~predicted.isin(YES)].max():
+            raise ValueError(f"Which class is column {score.name!r} for? {ONE_CLASS} {TOP_CLASS}")
     if guess is None:
-        guess = top_classes(table, column, named, values, truth, given)
-    if guess is not None:
-        refuse_cells(table[column], (values < 0) | (values > 1), "is no confidence.")
-        return RIGHT_OR_WRONG, correctness(true_cells, guess, given)
-    names, labels = one_score(column, named, values, truth, given)
-    warn_if_mixed_up(labels, (values > np.median(values)).astype(np.intp), names)
+        return one_score(score, named, truth, given)
+    refuse_cells(score, ~score.between(0, 1), "is no confidence.")
+    return RIGHT_OR_WRONG, correctness(cells, guess, given)
+
+
+def one_score(score: Series, named: str, truth: Series, given: Names) -> tuple[Names, Ints]:
+    """The negative and the positive class, and labels that are 1 for the positive."""
+    common = list(truth.value_counts().index[:2])
+    usual = [list(pair) for pair in zip(NO, YES) if positions(common, pair).min() >= 0]
+    names = given or (usual[0] if usual else common)
+    scored = positions([named], names)[0]
+    # A score that never falls below one half may well be the top class's.
+    top = called(CONFIDENCE, score.name) or score.between(0.5, 1).all()
+    doubt = (top and not called(CORRECT, truth.name)) or named.lower() in NO or not usual
+    if len(names) != 2 or names[0] == names[1] or (doubt and not given and scored < 0):
+        raise ValueError(f"Which class is column {score.name!r} for? {ONE_CLASS} {TOP_CLASS}")
+    names = names[::-1] if scored == 0 and not given else names
+    labels = class_indices(truth, names, True, f"It serves two classes only. {TOP_CLASS}")
+    warn_if_mixed_up(labels, np.asarray(score > score.median(), np.intp), names)
     return RIGHT_OR_WRONG if called(CORRECT, truth.name) else names, labels
 
 
-def one_score(
-    column: str, named: str, values: Floats, truth: pd.Series, given: list[str]
-) -> tuple[list[str], Ints]:
-    """The negative and the positive class, and labels that are 1 for the positive."""
-    names, common = given, list(truth.value_counts().index[:2])
-    if not given:
-        usual = [list(pair) for pair in zip(NO, YES) if positions(common, pair).min() >= 0]
-        names = usual[0] if usual else common
-        scored = positions([named], names)[0]
-        # A score that never falls below one half may well be the top class's.
-        top = called(CONFIDENCE, column) or 0.5 <= values.min() <= values.max() <= 1
-        doubt = (top and not called(CORRECT, truth.name)) or named.lower() in NO
-        if scored < 0 and (doubt or not usual):
-            raise ValueError(f"Which class is column {column!r} for? {ONE_CLASS} {TOP_CLASS}")
-        names = names[::-1] if scored == 0 else names
-    if len(names) != 2 or names[0] == names[1]:
-        raise ValueError(f"One score, {column!r}, needs two classes. {ONE_CLASS} {TOP_CLASS}")
-    return names, class_indices(truth, names, True, f"It serves two classes only. {TOP_CLASS}")
-
-
-def top_classes(
-    table: pd.DataFrame, column: str, named: str, values: Floats, truth: pd.Series, given: list[str]
-) -> pd.Series | None:
-    """The column of predicted classes, if there is one and the lone score is their confidence."""
-    found = find(table.columns.drop(column), PREDICTION, "prediction")
-    for_another = called("true.*|label", named) or positions([named], truth.unique())[0] >= 0
-    if found is None or for_another or called(CORRECT, truth.name):
-        return None
-    predicted = names_in(table[found]).str.casefold()
-    if predicted.nunique() > 2:
-        return table[found]
-    if len(given) == 2:
-        return None
-    if called(CONFIDENCE, column) and (values.min() >= 0.5 or truth.nunique() > 2):
-        return table[found]
-    # One class's score is above some threshold just where that class is predicted.
-    yes = predicted.isin(YES).to_numpy()
-    if values[yes].min(initial=np.inf) < values[~yes].max(initial=-np.inf):
-        raise ValueError(f"Which class is column {column!r} for? {ONE_CLASS} {TOP_CLASS}")
-    return None
-
-
-def correctness(true_cells: pd.Series, predicted_cells: pd.Series, given: list[str]) -> Ints:
+def correctness(labels: Series, guesses: Series, given: Names) -> Ints:
     """1 where the prediction is right. A missing or mistyped class must not pass for a mistake."""
-    truth, guess = names_in(true_cells), names_in(predicted_cells)
+    truth, guess = names_in(labels), names_in(guesses)
     for column, other in [(truth, guess), (guess, truth)]:
-        known = list(dict.fromkeys([*other.unique(), *given]))
-        strangers = column[positions(column, known) < 0].unique().tolist()
-        if is_whole(known):  # a number up to the highest class is a class
-            highest = max(map(int, known))
-            strangers = [name for name in strangers if not name.isdigit() or int(name) > highest]
-        problem = (
-            f"is never in {other.name!r}. Mend or remove such rows. If they are real classes, "
-            f"list them: classes=[{listed(strangers)}]."
-        )
-        refuse_cells(column, column.isin(strangers), problem)
-    names = list(guess.unique())
+        strange = positions(column, {*other.unique(), *given}) < 0
+        advice = f"Mend such rows, or list real ones: classes=[{listed(column[strange].unique())}]."
+        refuse_cells(column, strange, f"is never in {other.name!r}. {advice}")
+    names = min(guess.unique(), truth.unique(), key=len)  # twins must be in both to be two classes
     correct = positions(truth, names) == positions(guess, names)
-    true, chosen = names_in(true_cells, spelling), names_in(predicted_cells, spelling)
-    respelt = correct & (true != chosen) & (true.isin(chosen) | chosen.isin(true))
+    true, chosen = (c.astype(str).str.strip().str.normalize("NFC") for c in (labels, guesses))
+    respelt = correct & (true != chosen) & (true.isin(chosen.unique()) | chosen.isin(true.unique()))
     problem = "may or may not be its label. Write one class alike, or set two apart with a letter."
     refuse_cells(chosen, respelt, problem)
     return np.asarray(correct, np.intp)
 
 
-def warn_if_mixed_up(labels: Ints, top: Ints, names: list[str]) -> None:
+def warn_if_mixed_up(labels: Ints, top: Ints, names: Names) -> None:
     """Names can mislead: is a class chosen far more often on another's rows than on its own?"""
     size = np.bincount(labels, minlength=len(names))
     recall = np.bincount(labels, labels == top, len(names)) / np.maximum(size, 1)

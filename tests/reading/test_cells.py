@@ -73,6 +73,11 @@ def test_two_spellings_of_a_whole_number_are_a_question(read):
     assert read("label,pred,conf\n250,250.0,0.9\n7,9.0,0.7\n9,7.0,0.7")[1].tolist() == [1, 0, 0]
 
 
+def test_an_accent_stored_in_two_ways_is_one_class(read):
+    content = "label,pred,conf\ncaf\u00e9,caf\u00e9,0.9\ncafe\u0301,caf\u00e9,0.8\nb,b,0.7"
+    assert read(content)[1].tolist() == [1, 1, 1]
+
+
 def test_a_code_without_a_column_is_not_given_its_twins(read):
     with pytest.raises(ValueError, match="Row 3.*'1.10'.*none of the classes"):
         read("label,1.1,2.5\n1.1,0.9,0.1\n1.10,0.8,0.2\n2.5,0.3,0.7", classes=[1.1, 2.5])

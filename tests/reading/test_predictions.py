@@ -101,7 +101,9 @@ SAVED = {
     },
     "percent signs": frame(scale=100).to_csv(index=False, float_format="%g %%"),
     "percent in the header": csv(["p0 (%)", "p1 (%)", "p2 (%)"], scale=100),
-    "rows that sum to 100": csv(scale=100),
+    "labels with a last 0": csv(["0.5", "1.5", "2.5"], ["0.50", "1.50", "2.50"]),
+    "a class called id, after a score's word": csv(["p_en", "p_id", "p_pt"], ["en", "id", "pt"]),
+    "the predicted class's index": csv(PETS, PETS, pred_idx=[0, 1, 2, 0]),
 }
 
 
@@ -136,7 +138,9 @@ def test_a_class_name_is_drawn_as_it_is_written(read):
 
 def test_a_class_that_no_label_mentions_keeps_its_column(read):
     assert read(csv([f"p_{pet}" for pet in PETS], ["bird", "cat", "cat"])).classes == PETS
-    assert read(csv(PETS, ["bird", "cat", "cat"])).classes == PETS
+    with pytest.raises(ValueError, match="'bird', 'cat', 'dog' hold the scores.*scores="):
+        read(csv(PETS, ["bird", "cat", "cat"]))
+    assert read(csv(PETS, ["bird", "cat", "cat"]), scores=PETS).classes == PETS
     assert read(csv(PETS, ["bird", "cat", "cat"]), classes=PETS)[0].shape == (4, 3)
 
 
@@ -162,6 +166,7 @@ def test_a_class_that_no_label_mentions_keeps_its_column(read):
             {"scores": ["p_a", "p_b", "p_c"]},
         ),
         (csv(logit0=1.5, logit1=2.5, logit2=0.5), "scores=", {"scores": "p"}),
+        (csv(scale=100), "percent=True", {"percent": True}),
         (csv(target=0), "'label', 'target'.*label=", {"label": "Label"}),
         (CLEAN.replace("label", "animal"), "label=", {"label": "animal"}),
     ],
@@ -212,6 +217,14 @@ def test_two_swapped_columns_among_ten_get_a_warning(read):
         read(pd.DataFrame(logits, columns=list("0127456389")).assign(label=labels).to_csv())
 
 
+def test_labels_that_agree_with_every_prediction_get_a_warning_unless_named(read):
+    logits, _ = classifier(3)
+    content = pd.DataFrame(logits).assign(label=logits.argmax(axis=1)).to_csv()
+    with pytest.warns(ck.CalibrationWarning, match="No row is wrong.*label="):
+        read(content)
+    read(content, label="label")
+
+
 def test_a_score_for_the_wrong_class_gets_a_warning(read):
     logits, labels = classifier(2)
     with pytest.warns(ck.CalibrationWarning, match="mixed up"):
@@ -260,7 +273,7 @@ def test_percentages_rounded_too_far_to_sum_to_100_do_not_pass_for_logits(read):
         ("score,label / 0.9,1 / 0.2,0 / 0.6,0", {"classes": ["ham", "spam"]}, "spam"),
         ("A,B,obs / 0.9,0.1,1 / 0.2,0.1,0 / 0.6,0.1,0", {"scores": "A"}, "1"),
         ("confidence,correct / 0.9,True / 0.2,False / 0.6,False", {}, "correct"),
-        ("true_label,pred_label,confidence / 3,3,0.9 / 1,7,0.2 / 7,3.0,0.6", {}, "correct"),
+        ("true_label,pred_label,confidence / 3,3,0.9 / 1,7,0.2 / 7,1.0,0.6", {}, "correct"),
         ("label,prediction,score / Cat,cat,0.9 / Dog,eel,0.2 / Eel,dog,0.6", {}, "correct"),
         ("label,guess,p / a,a,0.9 / a,A,0.2 / A,a,0.6", {"prediction": "guess"}, "correct"),
     ],
@@ -302,6 +315,8 @@ def test_a_binary_top_class_file_gives_correctness(read):
         (CLEAN.replace("0.6", "6"), r"row 3, column 'p1'.*percent="),
         ("label,pred,conf / a,a,0.9 / b c,b_c,0.8 / d,d,0.7", "Row 3.*'b c'.*is never in"),
         ("id,label / 0,0 / 1,1", "scores="),
+        ("0,label / 0.9,1 / 0.2,0", "scores="),
+        ('{"label": 0, "prob": 0.2} / {"label": [0, 1], "prob": 0.7}', "Row 2.*no flat table"),
         ("class_weight,label / 0.9,0 / 0.1,1", "scores="),
         ("p0,p1,p2,label / 0.9,0.1,,0 / 0.2,0.8,,1", "Row 2, column 'p2', is empty"),
         ("score,label / 0.9,spam / 0.2,ham", "Which class"),
@@ -317,11 +332,13 @@ def test_a_binary_top_class_file_gives_correctness(read):
         ("p_a,label,pred / 0.9,a,a / 0.2,b,b / 0.1,c,c", "Row 4.*two classes only"),
         ("p_true,label,pred / 0.9,a,a / 0.2,b,b / 0.1,c,c", "Which class"),
         ("label,pred,conf / a,A,0.9 / A,A,0.8 / b,c,0.7", "is never in"),
+        ("label,pred,conf / a,a,0.9 / a,A,0.8 / b,b,0.7", "Row 3.*may or may not be its label"),
         ("label,pred,conf / cat,0,0.9 / dog,1,0.8", "Row 2.*is never in"),
         ("label,pred,conf / 0,0,0.9 / -100,1,0.8 / 2,2,0.7", "Row 3.*is never in"),
         ("label,pred,conf / a,a,0.9 / #N/A,b,0.8 / c,c,0.7", "Row 3.*is never in"),
         ("label,pred,conf / a,a,0.9 / b,b,0.8 / c,c,0.7 / unlabeled,a,0.9", "Row 5.*'unlabeled'"),
         ("label,pred,conf / 0,0,0.9 / 1,1,0.8 / 2,2,0.7 / 255,1,0.9", "Row 5.*'255'.*is never in"),
+        ("label,pred,conf / 1,1,0.9 / 2,2,0.8 / 3,3,0.7 / 0,1,0.9", "Row 5.*'0'.*is never in"),
         ("label,pred,conf / oak,oak,0.9 / o?k,oak,0.8 / elm,elm,0.7", "Row 3.*is never in"),
         ("label,pred,conf / a,a,0.9 / b,b,0.8 / b,error,0.7", "Row 4, column 'pred'.*is never in"),
         ("label,pred,prob / 1,1,0.8 / 0,0,0.9 / 1,0,0.4 / 0,0,0.7", "classes=.*prediction="),
@@ -331,6 +348,7 @@ def test_a_binary_top_class_file_gives_correctness(read):
         ("split,prob,label / val,0.8,1 / test,0.3,0", "'split' part the rows"),
         ("n,prob,label / 300,0.8,1 / 100,0.3,0", "'n' hold weights or counts"),
         ("prob,label / 0.8,1 / -0.3,0", "Row 3.*is no probability"),
+        ("risk,label / 80%,1 / 130%,0", "Row 3.*is no probability"),
         ("logit,label / 0.8,1 / 0.3,0", "called logits.*inputs="),
         ("logprob,label / -0.8,1 / -0.3,0", "no logit.*np.exp"),
         ("label,pred,conf / 0,0,0.9 / 1,1,-0.8 / 2,2,0.7", "Row 3.*no confidence"),
@@ -354,6 +372,9 @@ def test_a_workbook_is_read_from_the_sheet_that_has_labels(tmp_path):
     assert_clean(ck.read_predictions(path, sheet="val"))
     with pytest.raises(ValueError, match="Row 5, column 'p1'"):
         ck.read_predictions(path, sheet="test")
+    frame(p2=None).iloc[:, [3, 0, 1, 2]].to_excel(path)
+    with pytest.raises(ValueError, match="Row 2, column 'p2', is empty"):
+        ck.read_predictions(path)
 
 
 def test_arrays_are_found_by_name_and_keep_their_precision(tmp_path):
@@ -427,6 +448,8 @@ def test_a_real_class_that_is_never_predicted_counts_as_a_mistake_once_it_is_lis
     with pytest.raises(ValueError, match=r"classes=\['rare'\]"):
         read(content)
     assert read(content, classes=["rare"])[1].tolist() == [1, 1, 1, 0]
+    content = lines("label,pred,conf / 0,0,0.9 / 1,2,0.8 / 3,3,0.7")
+    assert read(content, classes=range(4))[1].tolist() == [1, 0, 1]
 
 
 def test_a_dataframe_is_read_like_a_file_and_left_as_it_was():
@@ -436,12 +459,6 @@ def test_a_dataframe_is_read_like_a_file_and_left_as_it_was():
     test = table[table["split"] == "test"].drop(columns="sample_weight")
     assert ck.read_predictions(test)[1].tolist() == LABELS[:3] and "label" in test
     assert_clean(ck.read_predictions(pd.DataFrame({"y": LABELS, "probs": SCORES})))
-
-
-def test_a_class_that_no_label_mentions_is_known_by_the_probability_that_it_completes():
-    table = pd.DataFrame({"label": ["dog", "fox"], "cat": [0.2, 0.5], "dog": [0.7, 0.1]})
-    table["fox"] = [0.1, 0.4]
-    read = ck.read_predictions(table)
-    assert read.classes == ["cat", "dog", "fox"] and read[1].tolist() == [1, 2]
-    with pytest.raises(ValueError, match="scores="):
-        ck.read_predictions(table.assign(cat=[0.3, 0.9]))
+    one_class = frame(pred=pd.Categorical([0] * 4)).astype({"label": "category"})
+    assert_clean(ck.read_predictions(one_class))
+    assert ck.read_predictions(one_class[:1])[1].tolist() == [0]

@@ -95,6 +95,8 @@ def test_records_are_read_in_each_layout(read, save):
 
     rows = [{"label": a, "prediction": b, "confidence": 0.7} for a, b in ["AA", "BC", "CB"]]
     assert read(*save(rows))[1].tolist() == [1, 0, 0]
+    scores, labels = read(*save([{"label": [1], "prob": [0.7]}, {"label": [0], "prob": [0.3]}]))
+    assert scores.tolist() == [0.7, 0.3] and labels.tolist() == [1, 0]
     rows = [{"correct": right, "confidence": 0.7} for right in [True, False]]
     assert read(*save(rows))[1].tolist() == [1, 0]
 
@@ -114,12 +116,21 @@ def test_a_bad_record_is_refused_with_its_line(read, line, message):
         read('{"label": 0, "p": [0.9, 0.1]}\n\n' + line, "mine.jsonl")
 
 
-def test_parquet_says_what_to_install_and_when_it_is_cut_short(read, monkeypatch):
+def test_one_record_is_one_row(read):
+    assert read('{"label": 0, "logits": [-0.3, 2.1]}')[0].tolist() == [[-0.3, 2.1]]
+
+
+def test_a_header_may_be_longer_than_the_csv_modules_limit_on_a_cell(read):
+    names = [letter * 50_000 for letter in "abc"]
+    assert read(f"{';'.join(names)};prob;label\n1;1;1;0,2;0")[0].tolist() == [0.2]
+
+
+def test_parquet_says_what_is_missing_and_when_it_is_cut_short(read, monkeypatch):
     content, name = as_parquet([{"label": 0, "prob": 0.7}])
     with pytest.raises(ValueError, match="corrupted"):
         read(content[:-20], name)
     monkeypatch.setitem(sys.modules, "pyarrow", None)
-    with pytest.raises(ModuleNotFoundError, match="pip install pyarrow"):
+    with pytest.raises(ModuleNotFoundError, match="pyarrow"):
         read(content, name)
 
 
@@ -172,7 +183,7 @@ def test_a_stray_cell_far_to_the_right_does_not_widen_every_row(read, monkeypatc
     book.active[cell] = "stray"
     book.save(file := io.BytesIO())
     monkeypatch.setitem(tables.LIMITS, "cells", 1000)
-    assert read(file.getvalue(), "mine.xlsx")[1].sum() == 50
+    assert read(file.getvalue(), "mine.xlsx", label="label")[1].sum() == 50
 
 
 def test_the_header_and_a_title_are_not_counted_as_rows(read, monkeypatch):
@@ -195,7 +206,8 @@ def saved_as(suffix):
 @pytest.mark.parametrize(
     ("suffix", "unit"),
     [("csv", "bytes of text"), ("jsonl", "bytes of JSON"), ("xlsx", "bytes of workbook")]
-    + [(s, u) for s in ["csv", "jsonl", "parquet", "npz"] for u in ["bytes", "rows", "cells"]],
+    + [("parquet", "bytes"), ("npz", "bytes")]
+    + [(s, u) for s in ["csv", "jsonl", "parquet", "xlsx", "npz"] for u in ["rows", "cells"]],
 )
 def test_a_file_past_a_limit_is_refused(read, monkeypatch, suffix, unit):
     assert read(*saved_as(suffix))[1].sum() == 50
