@@ -1,7 +1,7 @@
 """The classes, and each row's label, in each of the three layouts."""
 
 import numpy as np
-from pandas import DataFrame, Series
+from pandas import DataFrame, Series, to_numeric
 
 from calibkit.basics.arrays import Ints
 from calibkit.basics.warnings import warn
@@ -91,7 +91,11 @@ def correctness(labels: Series, guesses: Series, given: Names) -> Ints:
     """1 where the prediction is right. A missing or mistyped class must not pass for a mistake."""
     truth, guess = names_in(labels), names_in(guesses)
     for column, other in [(truth, guess), (guess, truth)]:
-        strange = positions(column, {*other.unique(), *given}) < 0
+        known = {*other.unique(), *given}
+        strange = positions(column, known) < 0
+        if strange.any() and is_whole(known):  # a number between two classes is a class too
+            numbers = to_numeric(column.where(column.str.fullmatch("[0-9]+")))
+            strange &= ~numbers.between(min(map(int, known)), max(map(int, known))).to_numpy()
         advice = f"Mend such rows, or list real ones: classes=[{listed(column[strange].unique())}]."
         refuse_cells(column, strange, f"is never in {other.name!r}. {advice}")
     names = min(guess.unique(), truth.unique(), key=len)  # twins must be in both to be two classes

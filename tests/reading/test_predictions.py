@@ -448,8 +448,12 @@ def test_a_real_class_that_is_never_predicted_counts_as_a_mistake_once_it_is_lis
     with pytest.raises(ValueError, match=r"classes=\['rare'\]"):
         read(content)
     assert read(content, classes=["rare"])[1].tolist() == [1, 1, 1, 0]
-    content = lines("label,pred,conf / 0,0,0.9 / 1,2,0.8 / 3,3,0.7")
-    assert read(content, classes=range(4))[1].tolist() == [1, 0, 1]
+    content = lines("label,pred,conf / 0,0,0.9 / 4,2,0.8 / 3,3,0.7")
+    assert read(content, classes=range(5))[1].tolist() == [1, 0, 1]
+
+
+def test_a_small_sample_need_not_have_each_numbered_class_in_both_columns(read):
+    assert read(lines("label,pred,conf / 0,0,0.9 / 1,2,0.8 / 3,3,0.7"))[1].tolist() == [1, 0, 1]
 
 
 def test_a_dataframe_is_read_like_a_file_and_left_as_it_was():
