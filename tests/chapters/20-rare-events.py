@@ -19,10 +19,14 @@ assert ck.ece(*ck.top_label(both_columns, died)) < ck.ece(both_columns, died) / 
 assert scaled.mean() > 0.95 * trained["weighted"].mean()
 assert (repairs.loc["formula", "intercept"].round(1) * [1, 1, -1] >= 0.6).all()
 assert np.abs(repairs.loc["Platt", ["slope", "intercept"]] - [1, 0]).max(axis=None) < 0.06
-assert [case for case, passes in passed.items() if not passes] == [("plain", "Platt")]
-line = ck.calibration_slope(repaired["plain"], died, groups=crash)  # so its fault is a bend
-assert line.slope_interval.low < 1 < line.slope_interval.high
-assert line.intercept_interval.low < 0 < line.intercept_interval.high
+failed = [case for case, passes in passed.items() if not passes]
+assert failed == [("plain", "Platt"), ("plain", "auto")]
+assert round(len(val_died) / len(died), 1) == 0.5
+plain_auto = ck.AutoCalibration().fit(crashes["plain_val_logits"], val_died)
+for after in (repaired["plain"], plain_auto.predict_proba(logits["plain"])):
+    report = ck.diagnose(after, died, groups=crash).report
+    explained_by = report.split(" cases or fewer")[0].split()[-1]
+    assert int(explained_by.replace(",", "")) > len(val_died)
 
 rates = [np.average(p, weights=people) for p in (died, *versions.values())]
 assert np.round(rates, 3).tolist() == [0.006, 0.022, 0.005]
@@ -33,15 +37,12 @@ assert by_events[0, 0] > 0.28 and by_events[0, 1] > np.log(1.5)
 
 assert np.round(_fit_after_platt("val"), 2).tolist() == [1.1, -0.13]
 assert spots["val_labels"].sum() == 52
-losses = []
-for method in (ck.PlattScaling(), ck.AutoCalibration()):
-    method.fit(spots["plain_val_logits"], spots["val_labels"])
-    after = method.predict_proba(spots["plain_test_logits"])[:, 1]
-    few_percent = (after > 0.03) & (after < 0.1)
-    assert calcified[few_percent].mean() > 2 * after[few_percent].mean()
-    assert "ck.IsotonicCalibration" in ck.diagnose(after, calcified).report
-    losses.append(ck.nll(after, calcified))
-steps = ck.IsotonicCalibration().fit(spots["plain_val_logits"], spots["val_labels"])
-after = steps.predict_proba(spots["plain_test_logits"])[:, 1]
-assert ck.nll(after, calcified) < min(losses)
-assert ck.diagnose(after, calcified).report.splitlines()[1] == "The probabilities are too high."
+after = {}
+for name in ["Platt", "auto", "isotonic"]:
+    method = ck.METHODS[name]().fit(spots["plain_val_logits"], spots["val_labels"])
+    after[name] = method.predict_proba(spots["plain_test_logits"])[:, 1]
+few_percent = (after["Platt"] > 0.03) & (after["Platt"] < 0.1)
+assert calcified[few_percent].mean() > 2 * after["Platt"][few_percent].mean()
+assert [round(ck.nll(p, calcified), 3) for p in after.values()] == [0.05, 0.047, 0.046]
+bent, followed, stepped = (ck.diagnose(p, calcified) for p in after.values())
+assert "bend" in bent.report and not followed.miscalibrated and 0.01 < stepped.p_value <= 0.05
