@@ -13,7 +13,8 @@ assert (round(before["nll"], 2), round(after["nll"], 2)) == (1.25, 1.01)
 assert after["brier"] < kept["brier"] < after["brier"] + 0.003 < before["brier"]
 assert not second_verdict.miscalibrated
 
-assert scaled_verdict.miscalibrated and "ck.top_label" in scaled_verdict.report.splitlines()[-1]
+assert scaled_verdict.miscalibrated and "ck.top_label" in scaled_verdict.report
+assert "on 1,700 cases or fewer" in scaled_verdict.report and len(val_labels) == 5000
 assert correct[confidence < 0.5].mean() > confidence[confidence < 0.5].mean()
 assert correct[confidence > 0.5].mean() < confidence[confidence > 0.5].mean()
 assert not top_verdict.miscalibrated
@@ -29,5 +30,6 @@ assert labels.tolist() == [1, 2, 0] and read.inputs == "probs"
 
 gain = untouched - curves["auto"]
 assert gain[0] > 0 and gain[sizes.index(100)] > 0.6 * gain[-1]
-assert curves["isotonic"][sizes.index(200)] > untouched > curves["isotonic"][sizes.index(500)]
+of_the_gain = dict(zip(sizes, (untouched - curves["isotonic"]) / gain))
+assert of_the_gain[200] < 0.3 and of_the_gain[1000] < 0.85 and of_the_gain[5000] > 1
 assert curves["temperature"][1] < curves["auto"][1] and round(100 * ten.info["error"]) == 6
