@@ -133,7 +133,7 @@ class WithTemperature(nn.Module):
             if temperature.inputs != "logits":
                 raise ValueError(
                     "This calibrator was fitted on probabilities, and only logits can be divided "
-                    "by T. If the model does return logits, pass the calibrator's temperature_."
+                    "by T. If the model does return logits, fit the calibrator on those."
                 )
             if temperature.tails_ is not None:
                 raise ValueError(

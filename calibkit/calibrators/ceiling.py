@@ -11,6 +11,7 @@ from collections.abc import Callable
 import numpy as np
 
 from calibkit.basics.arrays import Floats, Weights
+from calibkit.basics.warnings import warn
 from calibkit.calibrators.wild import FEW, Map, Mask, mean_and_noise
 
 CEILINGS = (2.0, 4.0, 8.0, 16.0, 32.0, 64.0)  # in nats
@@ -37,3 +38,12 @@ def best_fit(
     best = min(fits, key=lambda fit: np.average(brier(fit), weights=weights))
     gain, noise = mean_and_noise(brier(plain) - brier(best), weights)
     return best if gain > CLEAR_GAIN * noise else plain
+
+
+def warn_of_ceiling(fitted: str, plain: str) -> None:
+    """For those who would apply the `fitted` numbers themselves. `plain` forbids a ceiling."""
+    warn(
+        "The logits were put under a ceiling",
+        f"the largest were no more often right. Use predict_proba, since {fitted} would not suit "
+        f"the logits as they are. For the plain formula, fit with {plain}.",
+    )

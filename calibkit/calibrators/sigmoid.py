@@ -95,6 +95,8 @@ class OnLogOdds(OneVsAll):
             if ceiling.is_called_for(before, brier(best), weights, best.left_out):
                 best = ceiling.best_fit(best, fit_under, brier, weights)
         wild.warn_left_out(best.left_out)
+        if self.inputs == "logits" and best.tails is not None:
+            ceiling.warn_of_ceiling(", ".join(self._coefficients), plain="smooth_targets=False")
         cautions.check_sigmoid(best.fit, best.z, targets)
         named = dict(zip(self._coefficients, best.fit.coefficients.tolist()))
         return named | {"limits_": best.limits, "tails_": best.tails}
@@ -146,7 +148,8 @@ class PlattScaling(OnLogOdds):
     Attributes
     ----------
     a_, b_ : lists of float
-        One item a class, or one in all for two classes.
+        One item a class, or one in all for two classes. Under a ceiling they act on the squeezed
+        z, so use `predict_proba` to apply them.
     unchanged_ : list of float
         The share of the model's own probability, likewise. It is 0 for two classes.
 
@@ -190,7 +193,8 @@ class BetaCalibration(OnLogOdds):
     Attributes
     ----------
     a_, b_, c_ : lists of float
-        One item a class, or one in all for two classes.
+        One item a class, or one in all for two classes. Under a ceiling they act on a squeezed
+        p, so use `predict_proba` to apply them.
     unchanged_ : list of float
         As in `PlattScaling`.
 

@@ -15,7 +15,6 @@ from numpy.typing import ArrayLike
 
 from calibkit._inputs.scores import in_blocks
 from calibkit.basics.arrays import Floats, Ints, Weights, row_blocks
-from calibkit.basics.warnings import warn
 from calibkit.calibrators import cautions, ceiling, wild
 from calibkit.calibrators.base import Calibrator, Inputs
 from calibkit.calibrators.evidence import imaginary_row
@@ -167,16 +166,16 @@ class TemperatureScaling(Calibrator):
         self.ceiling = ceiling
 
     def _fit(self, scores: Floats, labels: Ints, weights: Weights) -> None:
+        if not isinstance(self.ceiling, bool | np.bool_):
+            raise ValueError(
+                f"ceiling must be True or False, not {self.ceiling!r}. The fit chooses its height."
+            )
         find = fit_temperature if self.ceiling else with_zeros_placed
         fit = find(scores, labels, weights, self.inputs)
         self.temperature_, self.tails_ = fit.value, fit.tails
         wild.warn_left_out(fit.left_out)
         if self.inputs == "logits" and fit.tails is not None:  # which people divide by T themselves
-            warn(
-                "The logits were put under a ceiling",
-                "the largest were no more often right. Use predict_proba, since temperature_ "
-                "suits only the squeezed logits. For a plain division, fit with ceiling=False.",
-            )
+            ceiling.warn_of_ceiling("temperature_", plain="ceiling=False")
         if fit.curvature is None and np.ptp(self._probs(scores), axis=1).any():
             cautions.warn_no_errors(
                 "NLL falls for ever as T goes to 0, so T has no finite best value and is left at 1"

@@ -1,6 +1,7 @@
 """Many wrong rows with huge logits, as naive Bayes has them, do not spoil a fit."""
 
 import warnings
+from contextlib import nullcontext
 from functools import cache
 
 import numpy as np
@@ -48,7 +49,10 @@ def test_naive_bayes_ends_better_than_it_began(name, inputs):
 @pytest.mark.parametrize("method", [ck.PlattScaling, ck.BetaCalibration])
 def test_so_it_does_under_a_sigmoid(method, inputs):
     val, y, test, test_y = naive_bayes(inputs, (4, 7))
-    after = method(inputs=inputs).fit(val, y).predict_proba(test)
+    # The coefficients alone are then not the map, and whoever has logits might apply them so.
+    told = pytest.warns(ck.CalibrationWarning, match="ceiling.*predict_proba.*a_, b_")
+    with told if inputs == "logits" else nullcontext():
+        after = method(inputs=inputs).fit(val, y).predict_proba(test)
     assert ck.brier(after, test_y) < ck.brier(naive_bayes("probs", (4, 7))[2], test_y)
 
 
@@ -66,6 +70,12 @@ def test_without_a_ceiling_the_map_is_a_division():
     with pytest.warns(ck.CalibrationWarning, match="wild scores"):
         plain = ck.TemperatureScaling(ceiling=False).fit(val, y)
     assert_allclose(plain.predict_proba(test), ck.softmax(test / plain.temperature_), atol=1e-12)
+
+
+@pytest.mark.parametrize("height", [8, 0.0, "no"])
+def test_a_height_for_the_ceiling_is_refused_and_not_ignored(height):
+    with pytest.raises(ValueError, match="ceiling must be True or False"):
+        ck.TemperatureScaling(ceiling=height).fit(*naive_bayes("logits")[:2])
 
 
 def test_a_mask_stays_a_mask_under_a_ceiling():
