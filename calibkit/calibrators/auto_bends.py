@@ -41,15 +41,23 @@ def positions(log_odds: Floats, floor: float) -> Floats:
 
 
 def corners_for(x: Floats, labels: Ints, weights: Floats, end: float) -> Floats:
-    """From -end to end, in about 2 n^(1/3) pieces of equal weight. Each class has half of that."""
+    """From -end to end, in about 2 n^(1/3) pieces. If there are no more scores, at each of them."""
     pieces = int(2 * np.cbrt(len(x)))
+    inner = np.unique(x)
+    if len(inner) > pieces:
+        inner = equal_cuts(x, labels, weights, pieces)
+    corners = np.concatenate([[-end], inner, [end]])
+    return np.asarray(corners[np.append(True, np.diff(corners) > SHORTEST_PIECE)])
+
+
+def equal_cuts(x: Floats, labels: Ints, weights: Floats, pieces: int) -> Floats:
+    """The cuts between pieces of equal weight. Each class has half of the whole weight."""
     order = np.argsort(x)
     passed = (weights / np.bincount(labels, weights)[labels])[order].cumsum() / 2
     due = np.arange(1, pieces) / pieces
-    # A corner that falls between two rows goes half-way, so that neither class is favoured.
+    # A cut that falls between two rows goes half-way, so that neither class is favoured.
     below, above = x[order[np.searchsorted(passed, [due - 1e-9, due + 1e-9])]]
-    corners = np.concatenate([[-end], (below + above) / 2, [end]])
-    return np.asarray(corners[np.append(True, np.diff(corners) > SHORTEST_PIECE)])
+    return np.asarray((below + above) / 2)
 
 
 class Bends:

@@ -105,6 +105,15 @@ def test_the_shift_of_class_weights_is_undone_about_as_well_as_by_platt_scaling(
     assert excess[0] < 1.3 * excess[1]
 
 
+def test_a_score_that_is_seldom_said_gets_its_own_answer_once_it_has_the_rows():
+    said = np.array([0, 0.1, 0.7, 0.9, 1])
+    cases = np.array([100_000, 600, 2000, 30_000, 60_000])
+    positives = np.array([2000, 60, 640, 21_000, 54_000])
+    rows = ck.from_counts(np.tile(said, 2), [1] * 5 + [0] * 5, np.r_[positives, cases - positives])
+    fit = ck.AutoCalibration(inputs="probs").fit(*rows)
+    assert_allclose(fit.predict_proba(said)[:, 1], positives / cases, rtol=0.2)
+
+
 def test_scores_far_beyond_the_floor_can_still_differ():
     """As those of naive Bayes do: 1e-200 may mean something else than 1e-100."""
     rng = np.random.default_rng(0)
