@@ -24,6 +24,7 @@ from calibkit.calibrators.auto_temperature import (
     tempered,
 )
 from calibkit.calibrators.base import Calibrator
+from calibkit.calibrators.evidence import as_evidence_of_a_rate
 from calibkit.calibrators.solvers.two_views import Block, Map, new_logits
 
 MOST_SCORES_FOR_TEMPERATURE = 500_000  # a sample is enough, since A can mend what it leaves
@@ -109,7 +110,9 @@ class AutoCalibration(Calibrator):
             self.temperature_, self.shift_, self.price_ = 1.0, 0.0, HIGHEST_PRICE
             self.corners_ = self.heights_ = np.array([-1e3, 1e3])
             return
-        self.temperature_, self.shift_ = best_temperature_and_shift(z, labels, counts, self.floor_)
+        # Two numbers can trust the light rows fully. The bends would follow each heavy one.
+        full = counts if weights is None else as_evidence_of_a_rate(labels, counts)
+        self.temperature_, self.shift_ = best_temperature_and_shift(z, labels, full, self.floor_)
         x = positions(self._shifted(z), self.floor_)
         cautions.check_signal(x, labels, counts)
         (self.corners_, self.heights_), self.price_ = best_line(x, labels, counts, self.floor_)

@@ -29,3 +29,14 @@ def imaginary_row(labels: Ints, weights: Weights) -> float:
     total, squares = np.bincount(labels, weights), np.bincount(labels, weights**2)
     present = squares > 0
     return float(np.min(squares[present] / total[present]))
+
+
+def as_evidence_of_a_rate(labels: Ints, weights: Floats) -> Floats:
+    """For two classes: weights at the scale where the NLL knows the rate as well as the rows do.
+
+    Thinning the common class hardly blurs the rate, which the rare rows decide. Yet the effective
+    number of rows would count 300 events, beside others of weight 500, as less than one.
+    """
+    rate = weights @ labels / weights.sum()
+    misses = weights * (labels - rate)
+    return np.asarray(weights * (weights.sum() * rate * (1 - rate) / (misses @ misses)))

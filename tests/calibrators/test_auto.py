@@ -63,8 +63,12 @@ def test_for_two_classes_each_step_finds_the_minimum_that_scipy_finds(truth):
     def nll(log_odds):
         return -log_expit(log_odds * (2 * y - 1)) @ w
 
+    # The NLL's curvature in the log-odds of the rate, over the variance of its slope.
+    rate = np.average(y, weights=w)
+    worth = np.sum(w * rate * (1 - rate)) / np.sum((w * (y - rate)) ** 2)
+
     def charged(v):
-        return nll(first_step(np.exp(v[0]), v[1])) + np.log1p((v / [0.4, 0.2]) ** 2).sum()
+        return worth * nll(first_step(np.exp(v[0]), v[1])) + np.log1p((v / [0.4, 0.2]) ** 2).sum()
 
     best = minimize(charged, [0, 0]).x
     assert_allclose([np.log(fit.temperature_), fit.shift_], best, atol=0.01)
@@ -103,6 +107,19 @@ def test_the_shift_of_class_weights_is_undone_about_as_well_as_by_platt_scaling(
             q = method().fit(z[:1000], y[:1000]).predict_proba(z[1000:])[:, 1]
             excess[i] += np.mean((q - truth[1000:]) ** 2)
     assert excess[0] < 1.3 * excess[1]
+
+
+@pytest.mark.parametrize("said", [lambda z: z + 6.5, lambda z: 1.6 * z], ids=["shift", "scale"])
+def test_the_mean_risk_is_right_when_one_negative_in_500_was_kept(said):
+    ratios = []
+    for seed in range(9):
+        rng = np.random.default_rng(seed)
+        z = rng.normal(-8.5, 1.8, 300_000)
+        y = rng.random(len(z)) < expit(z)
+        kept = y | (rng.random(len(z)) < 1 / 500)
+        fit = ck.AutoCalibration().fit(said(z[kept]), y[kept], np.where(y[kept], 1, 500))
+        ratios.append(fit.predict_proba(said(z[:20_000]))[:, 1].sum() / expit(z[:20_000]).sum())
+    assert 0.85 < np.median(ratios) < 1.15
 
 
 def test_a_score_that_is_seldom_said_gets_its_own_answer_once_it_has_the_rows():
