@@ -24,8 +24,8 @@ from calibkit.calibrators.auto_temperature import (
     tempered,
 )
 from calibkit.calibrators.base import Calibrator
-from calibkit.calibrators.evidence import as_evidence_of_a_rate
-from calibkit.calibrators.solvers.two_views import Block, Map, new_logits
+from calibkit.calibrators.evidence import as_evidence_of_a_rate, imaginary_row
+from calibkit.calibrators.solvers.two_views import Block, Map, curvature_over_noise, new_logits
 
 MOST_SCORES_FOR_TEMPERATURE = 500_000  # a sample is enough, since A can mend what it leaves
 MOST_SCORES_IN_FLOAT64 = 4_000_000  # with more, float32 halves a fit's time and memory
@@ -125,7 +125,8 @@ class AutoCalibration(Calibrator):
         some = rows_for_temperature(scores)
         logits = self._logits(scores[some])
         gaps = gaps_of(np.where(absent, -np.inf, logits))
-        self.temperature_ = best_temperature(gaps, labels[some], counts[some], self.floor_)
+        most = 1 / imaginary_row(labels, weights)  # the scale at which a light row counts in full
+        self.temperature_ = best_temperature(gaps, labels[some], most * counts[some], self.floor_)
         probs = tempered(gaps_of(logits), self.temperature_, self.floor_)
         cautions.check_signal(probs.T, labels[some], None if weights is None else weights[some])
 
@@ -139,7 +140,12 @@ class AutoCalibration(Calibrator):
             )
             for rows in row_blocks(scores)
         ]
-        (self.weights_, self.bias_), self.price_ = best_map(blocks)
+        fitted, self.price_ = best_map(blocks)
+        # If a common class was thinned, the rows show far more than their effective number says.
+        if most > 1 and (worth := min(most, curvature_over_noise(fitted, blocks))) > 1:
+            blocks = [block._replace(weights=worth * block.weights) for block in blocks]
+            fitted, self.price_ = best_map(blocks)
+        self.weights_, self.bias_ = fitted
 
     def _predict(self, scores: Floats) -> Floats:
         by_line = hasattr(self, "corners_")

@@ -122,6 +122,22 @@ def test_the_mean_risk_is_right_when_one_negative_in_500_was_kept(said):
     assert 0.85 < np.median(ratios) < 1.15
 
 
+@pytest.mark.parametrize(
+    "said", [lambda z: z - [8.5, 0, 0], lambda z: 1.6 * z], ids=["shift", "scale"]
+)
+def test_so_it_is_with_several_rare_classes(said):
+    ratios = []
+    for seed in range(5):
+        rng = np.random.default_rng(seed)
+        z = rng.normal([8.5, 0, 0], 1.2, (200_000, 3))
+        y = (z + rng.gumbel(size=z.shape)).argmax(axis=1)
+        kept = (y > 0) | (rng.random(len(z)) < 1 / 500)
+        fit = ck.AutoCalibration().fit(said(z[kept]), y[kept], np.where(y[kept] > 0, 1, 500))
+        promised, truth = fit.predict_proba(said(z[:20_000])), softmax(z[:20_000], axis=1)
+        ratios.append(promised[:, 1:].sum() / truth[:, 1:].sum())
+    assert 0.85 < np.median(ratios) < 1.15
+
+
 def test_a_score_that_is_seldom_said_gets_its_own_answer_once_it_has_the_rows():
     said = np.array([0, 0.1, 0.7, 0.9, 1])
     cases = np.array([100_000, 600, 2000, 30_000, 60_000])

@@ -66,6 +66,22 @@ def total_nll(map: Map, blocks: list[Block]) -> tuple[float, Map]:
     return nll, Map(by_weights, by_bias)
 
 
+def curvature_over_noise(map: Map, blocks: list[Block]) -> float:
+    """The NLL's curvature in the logits, over the variance of its slope.
+
+    It is about 1 for a good map on unweighted rows. If it is c, the rows show c times as much as
+    their weights say.
+    """
+    curvature = noise = 0.0
+    for views, masked, labels, weights in blocks:
+        probs = exp_in_place(new_logits(map, views, masked))
+        probs /= probs.sum(axis=0)
+        curvature += float(np.sum(probs * (1 - probs), axis=0) @ weights)
+        probs[labels, np.arange(len(labels))] -= 1
+        noise += float(np.sum(probs**2, axis=0) @ weights**2)
+    return curvature / noise if noise > 0 else 1.0
+
+
 def curvatures(map: Map, blocks: list[Block], centre: Floats) -> tuple[Floats, Floats]:
     """Two parts of the NLL's second derivatives.
 
