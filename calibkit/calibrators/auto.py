@@ -24,7 +24,7 @@ from calibkit.calibrators.auto_temperature import (
     tempered,
 )
 from calibkit.calibrators.base import Calibrator
-from calibkit.calibrators.evidence import as_evidence_of_a_rate, imaginary_row
+from calibkit.calibrators.evidence import worth_of_thinned_rows
 from calibkit.calibrators.solvers.two_views import Block, Map, curvature_over_noise, new_logits
 
 MOST_SCORES_FOR_TEMPERATURE = 500_000  # a sample is enough, since A can mend what it leaves
@@ -111,7 +111,7 @@ class AutoCalibration(Calibrator):
             self.corners_ = self.heights_ = np.array([-1e3, 1e3])
             return
         # Two numbers can trust the light rows fully. The bends would follow each heavy one.
-        full = counts if weights is None else as_evidence_of_a_rate(labels, counts)
+        full = counts if weights is None else counts * worth_of_thinned_rows(labels, counts)
         self.temperature_, self.shift_ = best_temperature_and_shift(z, labels, full, self.floor_)
         x = positions(self._shifted(z), self.floor_)
         cautions.check_signal(x, labels, counts)
@@ -125,7 +125,7 @@ class AutoCalibration(Calibrator):
         some = rows_for_temperature(scores)
         logits = self._logits(scores[some])
         gaps = gaps_of(np.where(absent, -np.inf, logits))
-        most = 1 / imaginary_row(labels, weights)  # the scale at which a light row counts in full
+        most = worth_of_thinned_rows(labels, weights)
         self.temperature_ = best_temperature(gaps, labels[some], most * counts[some], self.floor_)
         probs = tempered(gaps_of(logits), self.temperature_, self.floor_)
         cautions.check_signal(probs.T, labels[some], None if weights is None else weights[some])

@@ -31,12 +31,20 @@ def imaginary_row(labels: Ints, weights: Weights) -> float:
     return float(np.min(squares[present] / total[present]))
 
 
-def as_evidence_of_a_rate(labels: Ints, weights: Floats) -> Floats:
-    """For two classes: weights at the scale where the NLL knows the rate as well as the rows do.
+def worth_of_thinned_rows(labels: Ints, weights: Weights) -> float:
+    """How many times more the rows show of the classes' rates than their effective number says.
 
-    Thinning the common class hardly blurs the rate, which the rare rows decide. Yet the effective
-    number of rows would count 300 events, beside others of weight 500, as less than one.
+    Thinning a common class hardly blurs the rates, which the rare rows decide. Yet the effective
+    number would count 300 events, beside other rows of weight 500, as less than one. The answer is
+    at most a quarter of that number, so that a few heavy rows cannot pass for a thinned class.
     """
-    rate = weights @ labels / weights.sum()
-    misses = weights * (labels - rate)
-    return np.asarray(weights * (weights.sum() * rate * (1 - rate) / (misses @ misses)))
+    if weights is None:
+        return 1.0
+    rates = np.bincount(labels, weights) / weights.sum()
+    squares = np.bincount(labels, weights**2)
+    # The mean squared distance of a label from the rates: by weight, and as the noise counts it.
+    misses = 1 - 2 * rates + rates @ rates
+    by_weight, by_noise = rates @ misses, squares @ misses / squares.sum()
+    if by_noise <= 0:  # one class has all the weight
+        return 1.0
+    return float(max(1, min(by_weight / by_noise, weights.sum() / 4)))

@@ -63,12 +63,8 @@ def test_for_two_classes_each_step_finds_the_minimum_that_scipy_finds(truth):
     def nll(log_odds):
         return -log_expit(log_odds * (2 * y - 1)) @ w
 
-    # The NLL's curvature in the log-odds of the rate, over the variance of its slope.
-    rate = np.average(y, weights=w)
-    worth = np.sum(w * rate * (1 - rate)) / np.sum((w * (y - rate)) ** 2)
-
     def charged(v):
-        return worth * nll(first_step(np.exp(v[0]), v[1])) + np.log1p((v / [0.4, 0.2]) ** 2).sum()
+        return nll(first_step(np.exp(v[0]), v[1])) + np.log1p((v / [0.4, 0.2]) ** 2).sum()
 
     best = minimize(charged, [0, 0]).x
     assert_allclose([np.log(fit.temperature_), fit.shift_], best, atol=0.01)
@@ -136,6 +132,17 @@ def test_so_it_is_with_several_rare_classes(said):
         promised, truth = fit.predict_proba(said(z[:20_000])), softmax(z[:20_000], axis=1)
         ratios.append(promised[:, 1:].sum() / truth[:, 1:].sum())
     assert 0.85 < np.median(ratios) < 1.15
+
+
+@pytest.mark.parametrize("classes", [2, 3, 10])
+def test_a_few_very_heavy_rows_do_not_spoil_a_calibrated_model(classes):
+    ratios = []
+    for seed in range(20):
+        z, y = overconfident(1200, classes, temperature=1, seed=seed)
+        weights = np.random.default_rng(seed + 100).lognormal(sigma=4, size=200)
+        after = ck.AutoCalibration().fit(z[:200], y[:200], weights).predict_proba(z[200:])
+        ratios.append(ck.brier(after, y[200:]) / ck.brier(softmax(z[200:], axis=1), y[200:]))
+    assert np.mean(ratios) < 1.02
 
 
 def test_a_score_that_is_seldom_said_gets_its_own_answer_once_it_has_the_rows():
