@@ -10,7 +10,7 @@ from scipy.stats import rankdata
 from calibkit.basics.arrays import Floats, Ints, Weights, row_blocks
 from calibkit.basics.logistic import Fit
 from calibkit.basics.warnings import warn
-from calibkit.calibrators.wild import brier_by_row, mean_and_noise, some
+from calibkit.calibrators.wild import brier_by_row, mean_and_noise, shares, some
 
 Convert = Callable[[Floats], Floats]  # from some rows of scores to their logits or probabilities
 
@@ -22,11 +22,6 @@ def sample(scores: Floats, labels: Ints, weights: Weights) -> tuple[Floats, Ints
         return scores, labels, weights
     rows = np.random.default_rng(0).choice(len(labels), size, replace=False)
     return scores[rows], labels[rows], some(weights, rows)
-
-
-def shares(labels: Ints, weights: Weights) -> Floats:
-    """Each row's share of the whole."""
-    return np.full(len(labels), 1 / len(labels)) if weights is None else weights / weights.sum()
 
 
 def beats_chance(standard_errors: float, rows: float) -> bool:

@@ -172,7 +172,9 @@ class LinearScaling(Calibrator):
         def brier(fit: LinearMap) -> float:
             return wild.total_brier(lambda z: self._apply(fit, z), scores, labels, weights)
 
-        return wild.fit_despite(temperature.far, fit_to, brier)
+        fit, left_out = wild.best_despite(temperature.far, fit_to, brier)
+        wild.warn_left_out(left_out)
+        return fit
 
     def _apply(self, fit: LinearMap, scores: Floats) -> Floats:
         logits = fit.logits(made_finite(self._features(scores), self.limits_))

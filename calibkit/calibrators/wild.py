@@ -60,13 +60,6 @@ def typical(sizes: Floats) -> float:
     return float(np.median(usable)) if len(usable) else 0.0
 
 
-def fit_despite(far: list[Mask], fit: Callable[[Rows], Map], brier: Callable[[Map], float]) -> Map:
-    """`best_despite`, with a warning if rows were left out."""
-    best, left_out = best_despite(far, fit, brier)
-    warn_left_out(left_out)
-    return best
-
-
 def best_despite(
     far: list[Mask], fit: Callable[[Rows], Map], brier: Callable[[Map], float]
 ) -> tuple[Map, Mask | None]:
@@ -107,9 +100,14 @@ def brier_in_blocks(predict: Callable[[Floats], Floats], scores: Floats, labels:
     return np.concatenate([brier_by_row(predict(scores[rows]), labels[rows]) for rows in blocks])
 
 
+def shares(rows: Floats | Ints, weights: Weights) -> Floats:
+    """Each row's share of the whole."""
+    return np.full(len(rows), 1 / len(rows)) if weights is None else weights / weights.sum()
+
+
 def mean_and_noise(values: Floats, weights: Weights) -> tuple[float, float]:
     """The mean over the rows, and its standard error."""
-    share = np.full(len(values), 1 / len(values)) if weights is None else weights / weights.sum()
+    share = shares(values, weights)
     mean = float(values @ share)
     return mean, float(np.linalg.norm((values - mean) * share))
 

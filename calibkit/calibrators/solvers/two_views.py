@@ -46,6 +46,13 @@ def exp_in_place(logits: Floats) -> Floats:
     return np.exp(np.maximum(logits, -60, out=logits), out=logits)
 
 
+def new_probs(map: Map, views: Floats, masked: NDArray[np.bool_] | None) -> Floats:
+    """The softmax of `new_logits`, as exact as a fit needs it."""
+    probs = exp_in_place(new_logits(map, views, masked))
+    probs /= probs.sum(axis=0)
+    return probs
+
+
 def total_nll(map: Map, blocks: list[Block]) -> tuple[float, Map]:
     """The NLL summed over the rows, and its gradient."""
     nll, by_weights, by_bias = 0.0, np.zeros_like(map.weights), np.zeros_like(map.bias)
@@ -74,8 +81,7 @@ def curvature_over_noise(map: Map, blocks: list[Block]) -> float:
     """
     curvature = noise = 0.0
     for views, masked, labels, weights in blocks:
-        probs = exp_in_place(new_logits(map, views, masked))
-        probs /= probs.sum(axis=0)
+        probs = new_probs(map, views, masked)
         curvature += float(np.sum(probs * (1 - probs), axis=0) @ weights)
         probs[labels, np.arange(len(labels))] -= 1
         noise += float(np.sum(probs**2, axis=0) @ weights**2)
@@ -92,8 +98,7 @@ def curvatures(map: Map, blocks: list[Block], centre: Floats) -> tuple[Floats, F
     _, classes, columns = map.weights.shape
     shared, own = np.zeros((2, 2)), np.zeros((classes, 2 * columns + 1, 2 * columns + 1))
     for views, masked, _, weights in blocks:
-        probs = exp_in_place(new_logits(map, views, masked))
-        probs /= probs.sum(axis=0)
+        probs = new_probs(map, views, masked)
         counted = probs * weights.astype(probs.dtype)
         spread = views - (views * probs).sum(axis=1, keepdims=True)
         shared += (spread * counted).reshape(2, -1) @ spread.reshape(2, -1).T
